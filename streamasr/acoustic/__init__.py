@@ -1,0 +1,1 @@
+"""Features to per-frame scores."""

@@ -1,0 +1,177 @@
+"""Builds the conformer's ONNX graph from a safetensors file.
+
+Inputs
+    features    (mel frames, bands), normalised
+    skip        (1,) how many leading frames only give the subsampler its left context
+    memory_N    (past, 2 * hidden) layer N's keys and values for the frames before these
+    taps_N      (kernel // 2, hidden) the input of layer N's convolution for those frames
+Outputs
+    (frames, units) log probabilities, then each layer's memory and taps for the new frames
+"""
+
+from pathlib import Path
+
+import numpy as np
+from onnx import TensorProto
+from rich.console import Console
+from rich.progress import track
+from safetensors import safe_open
+
+from streamasr.acoustic.onnx_builder import MICROSOFT, GraphBuilder
+from streamasr.acoustic.parakeet.shape import MAX_FRAMES, Config, Conformer
+from streamasr.units import Floats
+
+NORM_EPSILON = 1e-5
+
+
+class Checkpoint:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def __getitem__(self, name: str) -> Floats:
+        # The file is mapped; opening it anew for each tensor keeps what was read out of resident memory.
+        with safe_open(self._path, "numpy") as tensors:
+            return tensors.get_tensor(name).astype(np.float32)
+
+    def affine(self, name: str) -> tuple[Floats, Floats]:
+        """Return a layer's weight and bias. A layer built without a bias gets zeros."""
+        weight = self[f"{name}.weight"]
+        with safe_open(self._path, "numpy") as tensors:
+            names = tensors.keys()
+        return weight, self[f"{name}.bias"] if f"{name}.bias" in names else np.zeros(len(weight), np.float32)
+
+
+def sinusoids(size: int) -> Floats:
+    """Return (distances, size) embeddings for a key MAX_FRAMES behind its query to one as far ahead."""
+    angles = np.outer(np.arange(MAX_FRAMES, -MAX_FRAMES - 1, -1), 1e4 ** -(np.arange(0, size, 2) / size))
+    return np.stack([np.sin(angles), np.cos(angles)], axis=-1).reshape(-1, size).astype(np.float32)
+
+
+class ConformerGraph:
+    def __init__(self, builder: GraphBuilder, checkpoint: Checkpoint, shape: Conformer) -> None:
+        self.builder, self.op = builder, builder.op
+        self.checkpoint = checkpoint
+        self.shape = shape
+        self.size, self.heads = shape.hidden_size, shape.num_attention_heads
+        self.reach = shape.conv_kernel_size // 2
+
+    def build(self) -> None:
+        builder, layers = self.builder, range(self.shape.num_hidden_layers)
+        x = self.subsample(builder.input("features", ["mel_frames", self.shape.num_mel_bins]))
+        memories = [builder.input(f"memory_{n}", ["past", 2 * self.size]) for n in layers]
+        self.place_queries(self.op("Shape", x, end=1), self.op("Shape", memories[0], end=1))
+        caches = []
+        for n in track(layers, "Converting the model", console=Console(stderr=True)):
+            layer = f"encoder.layers.{n}"
+            x = self.feed_forward(x, layer, 1)
+            x, memory = self.attend(x, layer, memories[n])
+            x, taps = self.convolve(x, layer, builder.input(f"taps_{n}", [self.reach, self.size]))
+            x = self.norm(self.feed_forward(x, layer, 2), f"{layer}.norm_out")
+            caches += [memory, taps]
+        weight, bias = self.checkpoint.affine("ctc_head")
+        for value in self.op("LogSoftmax", self.op("Gemm", x, weight[..., 0], bias, transB=1)), *caches:
+            builder.output(value)
+
+    def subsample(self, features: str) -> str:
+        op = self.op
+
+        def convolve(x: str, index: int) -> str:
+            weight, bias = self.checkpoint.affine(f"encoder.subsampling.layers.{index}")
+            if weight.shape[-1] == 1:
+                return op("Conv", x, weight, bias)
+            return op("Conv", x, weight, bias, strides=[2, 2], pads=[1] * 4, group=len(weight) if index else 1)
+
+        x = op("Relu", convolve(op("Unsqueeze", features, [0, 1]), 0))
+        for index in 2, 5:
+            x = op("Relu", convolve(convolve(x, index), index + 1))
+        x = op("Flatten", op("Transpose", x, perm=[0, 2, 1, 3]), axis=2)
+        x = op("Slice", x, self.builder.input("skip", [1], TensorProto.INT64), [2**31])
+        weight, bias = self.checkpoint.affine("encoder.subsampling.linear")
+        gain = self.size**0.5 if self.shape.scale_input else 1.0
+        return op("Gemm", x, weight * gain, bias * gain, transB=1)
+
+    def place_queries(self, frames: str, past: str) -> None:
+        """Work out, once for all layers, which distances occur and which one each query and key are at."""
+        op = self.op
+        keys = op("Add", past, frames)
+        self.distances = op("Sub", [MAX_FRAMES + 1], keys), op("Add", [MAX_FRAMES], frames)
+        last = op("Squeeze", op("Sub", frames, [1]))
+        rows = op("Unsqueeze", op("Range", last, -1, -1), [1])
+        columns = op("Add", rows, op("Range", 0, op("Squeeze", keys), 1))
+        self.distance_index = op("Expand", columns, [self.heads, 1, 1])
+
+    def norm(self, x: str, name: str, gain: Floats | float = 1.0) -> str:
+        weight, bias = self.checkpoint.affine(name)
+        return self.op("LayerNormalization", x, weight * gain, bias * gain, epsilon=NORM_EPSILON)
+
+    def normed_linear(self, x: str, norm: str, *names: str) -> str:
+        """A layer norm, then the named linear layers side by side.
+
+        Channels with small weights tend to carry the large activations, so half of each channel's weight
+        scale moves into the norm, which evens out both before they are quantised.
+        """
+        weights, biases = zip(*map(self.checkpoint.affine, names), strict=True)
+        weight = np.concatenate(weights).reshape(-1, self.size)
+        gain = np.sqrt(np.sqrt(np.square(weight).mean(axis=0)) + 1e-4)
+        return self.builder.linear(self.norm(x, norm, gain), weight / gain, np.concatenate(biases))
+
+    def silu(self, x: str) -> str:
+        return self.op("QuickGelu", x, alpha=1.0, domain=MICROSOFT)
+
+    def linear(self, x: str, name: str, gain: float = 1.0) -> str:
+        weight, bias = self.checkpoint.affine(name)
+        return self.builder.linear(x, weight.reshape(len(weight), -1) * gain, bias * gain)
+
+    def feed_forward(self, x: str, layer: str, which: int) -> str:
+        name = f"{layer}.feed_forward{which}"
+        hidden = self.silu(self.normed_linear(x, f"{layer}.norm_feed_forward{which}", f"{name}.linear1"))
+        return self.op("Add", x, self.linear(hidden, f"{name}.linear2", gain=0.5))
+
+    def attend(self, x: str, layer: str, past: str) -> tuple[str, str]:
+        op, checkpoint, name = self.op, self.checkpoint, f"{layer}.self_attn"
+        head_size = self.size // self.heads
+        fused = self.normed_linear(x, f"{layer}.norm_self_att", *(f"{name}.{part}_proj" for part in "qkv"))
+        query, memory = self.builder.multi("Split", 2, fused, [self.size, 2 * self.size], axis=1)
+
+        def by_head(rows: str) -> str:
+            return op("Transpose", op("Reshape", rows, [0, -1, head_size]), perm=[1, 0, 2])
+
+        def compare(bias: str, others: str) -> str:
+            biased = op("Add", queries, checkpoint[f"{name}.{bias}"][:, None])
+            return op("FusedMatMul", biased, others, transB=1, alpha=head_size**-0.5, domain=MICROSOFT)
+
+        queries = by_head(query)
+        keys, values = self.builder.multi("Split", 2, by_head(op("Concat", past, memory, axis=0)), num_outputs=2)
+        table = sinusoids(self.size) @ checkpoint[f"{name}.relative_k_proj.weight"].T
+        table = table.reshape(-1, self.heads, head_size).transpose(1, 0, 2)
+        by_distance = compare("bias_v", op("Slice", table, *self.distances, [1]))
+        scores = op("Add", compare("bias_u", keys), op("GatherElements", by_distance, self.distance_index, axis=2))
+        mixed = op("Transpose", op("MatMul", op("Softmax", scores), values), perm=[1, 0, 2])
+        return op("Add", x, self.linear(op("Flatten", mixed), f"{name}.o_proj")), memory
+
+    def convolve(self, x: str, layer: str, past: str) -> tuple[str, str]:
+        op, checkpoint, name = self.op, self.checkpoint, f"{layer}.conv"
+        doubled = self.normed_linear(x, f"{layer}.norm_conv", f"{name}.pointwise_conv1")
+        signal, gate = self.builder.multi("Split", 2, doubled, axis=1, num_outputs=2)
+        taps = op("Mul", signal, op("Sigmoid", gate))
+
+        weight, bias = checkpoint.affine(f"{name}.depthwise_conv")
+        gain, shift = checkpoint.affine(f"{name}.norm")
+        gain = gain / np.sqrt(checkpoint[f"{name}.norm.running_var"] + NORM_EPSILON)
+        bias = (bias - checkpoint[f"{name}.norm.running_mean"]) * gain + shift
+        # As a picture one row high, the convolution gets onnxruntime's vectorised depthwise kernel.
+        picture = op("Transpose", op("Unsqueeze", op("Concat", past, taps, axis=0), [0, 1]), perm=[0, 3, 1, 2])
+        kernel = (weight * gain[:, None, None])[:, None]
+        picture = op("Conv", picture, kernel, bias, group=self.size, pads=[0, 0, 0, self.reach])
+        mixed = op("Reshape", op("Transpose", picture, perm=[0, 2, 3, 1]), [-1, self.size])
+        return op("Add", x, self.linear(self.silu(mixed), f"{name}.pointwise_conv2")), taps
+
+
+def build_graph(safetensors: Path, config: Config, graph: Path) -> None:
+    checkpoint = Checkpoint(safetensors)
+    if not 0 <= config.pad_token_id < config.vocab_size == len(checkpoint["ctc_head.weight"]):
+        raise ValueError("its output layer does not match the vocabulary in config.json")
+    with graph.with_suffix(".weights").open("wb") as weights:
+        builder = GraphBuilder(weights)
+        ConformerGraph(builder, checkpoint, config.encoder_config).build()
+        builder.save(graph)

@@ -1,0 +1,96 @@
+"""Finds a ParakeetForCTC checkpoint, and loads it as an acoustic model."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from safetensors import SafetensorError
+
+from streamasr.acoustic.parakeet.encoder import CONTEXT, Encoder
+from streamasr.acoustic.parakeet.scorer import STRIDE, ParakeetScorer
+from streamasr.acoustic.parakeet.shape import MAX_FRAMES, Config
+from streamasr.acoustic.store import converted, download
+from streamasr.errors import StreamasrError
+from streamasr.features.logmel import HOP
+from streamasr.search.graph import ctc_graph
+
+DEFAULT = "nvidia/parakeet-ctc-0.6b", "ad09ba1cc62743fbc9814de5d2016fca9096485a"
+FILES = "config.json", "tokenizer.json", "model.safetensors"
+GRAPH_VERSION = 1
+"""Raise this whenever the graph changes, so that cached ones are built again."""
+T = TypeVar("T")
+
+
+class Description(msgspec.Struct):
+    config: Config
+    spellings: list[str]
+
+
+class Vocabulary(msgspec.Struct):
+    """Byte-pair models map pieces to ids; unigram models list them in order, with scores."""
+
+    vocab: dict[str, int] | list[tuple[str, float]]
+
+
+class Tokenizer(msgspec.Struct):
+    model: Vocabulary
+
+
+def read_json(path: Path, kind: type[T], name: str) -> T:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except msgspec.DecodeError as error:
+        raise StreamasrError(f"model '{name}' is not a ParakeetForCTC model: in {path.name}: {error}") from error
+
+
+def convert(source: Path, name: str, target: Path) -> None:
+    from streamasr.acoustic.parakeet.graph import build_graph  # onnx is slow to import, and needed only here.
+
+    config = read_json(source / "config.json", Config, name)
+    vocab = read_json(source / "tokenizer.json", Tokenizer, name).model.vocab
+    pieces = sorted(vocab, key=vocab.__getitem__) if isinstance(vocab, dict) else [piece for piece, _ in vocab]
+    spellings = ["" if piece.startswith("<") else piece.replace("▁", " ").lower() for piece in pieces]
+    spellings = (spellings + [""] * config.vocab_size)[: config.vocab_size]
+    (target / "model.json").write_bytes(msgspec.json.encode(Description(config, spellings)))
+    try:
+        build_graph(source / "model.safetensors", config, target / "graph.onnx")
+    except (SafetensorError, ValueError) as error:
+        raise StreamasrError(f"model '{name}' has a damaged model.safetensors: {error}") from error
+
+
+def prepare(name: str) -> Path:
+    """Return the folder of the converted model, downloading and converting it if this is its first use."""
+    source = Path(name).expanduser().resolve()
+    if name != "parakeet" and source.is_dir():
+        if missing := [file for file in FILES if not (source / file).is_file()]:
+            raise StreamasrError(f"model folder {name} lacks {', '.join(missing)}")
+        stamps = [(found.st_size, found.st_mtime_ns) for found in ((source / file).stat() for file in FILES)]
+        return converted(source.name, (GRAPH_VERSION, str(source), stamps), lambda to: convert(source, name, to))
+    repository, revision = DEFAULT if name in ("parakeet", DEFAULT[0]) else (name, None)
+
+    def fetch(target: Path) -> None:
+        read_json(download(repository, revision, FILES[:1]) / "config.json", Config, name)
+        convert(download(repository, revision, FILES), name, target)
+
+    return converted(repository, (GRAPH_VERSION, repository, revision), fetch)
+
+
+class Parakeet:
+    frame = STRIDE * HOP
+    window = (MAX_FRAMES - CONTEXT - 8) * frame
+
+    def __init__(self, name: str, threads: int) -> None:
+        folder = prepare(name)
+        try:
+            description = msgspec.json.decode((folder / "model.json").read_bytes(), type=Description)
+            self.encoder = Encoder(folder / "graph.onnx", description.config.encoder_config, threads)
+        except Exception as error:  # onnxruntime's errors share no base.
+            raise StreamasrError(
+                f"the converted model does not load; delete {folder} to rebuild it: {error}"
+            ) from error
+        self.spellings = description.spellings
+        self.blank = description.config.pad_token_id
+        self.graph = ctc_graph(len(self.spellings), self.blank)
+
+    def scorer(self) -> ParakeetScorer:
+        return ParakeetScorer(self.encoder, self.blank)

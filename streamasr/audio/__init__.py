@@ -1,0 +1,1 @@
+"""Sources of audio, and the ring buffer that they fill."""

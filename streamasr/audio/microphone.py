@@ -1,0 +1,130 @@
+"""Captures an input device through PortAudio."""
+
+import threading
+import time
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from streamasr.audio.files import SAMPLE
+from streamasr.audio.ring import Lost, Ring
+from streamasr.errors import StreamasrError
+from streamasr.units import Floats
+
+BLOCK_SECONDS = 0.02
+BUFFER_SECONDS = 0.5
+"""PortAudio's own buffer, which must outlast any wait for the interpreter's lock. It adds no delay to input."""
+STALL_SECONDS = 3.0
+MAX_CHANNELS = 8
+"""Sound servers claim dozens of channels and copy one microphone into them, so more than this means two."""
+TRY_THE_SAMPLE = f"To try streamasr without one, play the bundled sample: listen --input {SAMPLE}"
+
+
+class Device(NamedTuple):
+    number: int
+    name: str
+    rate: int
+    channels: int
+    default: bool
+
+
+def portaudio() -> ModuleType:
+    try:
+        import sounddevice
+    except OSError as error:
+        raise StreamasrError(f"{error}: install it (libportaudio2 on Debian and Ubuntu)") from error
+    return sounddevice
+
+
+def input_devices() -> list[Device]:
+    library = portaudio()
+    return [
+        Device(
+            number,
+            found["name"],
+            round(found["default_samplerate"]),
+            channels,
+            number == library.default.device[0],
+        )
+        for number, found in enumerate(library.query_devices())
+        if (channels := found["max_input_channels"])
+    ]
+
+
+def choose_device(name: str, devices: list[Device]) -> Device:
+    """Return the one input that `name` is the name or number of, or else part of the name of."""
+    if not devices:
+        raise StreamasrError(f"no microphone was found. {TRY_THE_SAMPLE}")
+    matches = [device for device in devices if device.default]
+    if name:
+        exact = [device for device in devices if name.casefold() in (device.name.casefold(), str(device.number))]
+        matches = exact or [device for device in devices if name.casefold() in device.name.casefold()]
+    if len(matches) != 1:
+        listing = "".join(f"\n  {device.number}: {device.name}" for device in devices)
+        problem = "several inputs match" if matches else "no input matches"
+        raise StreamasrError(f"{problem} '{name or 'the default device'}'. The inputs are:{listing}")
+    return matches[0]
+
+
+class Microphone:
+    can_wait = ended = False
+
+    def __init__(self, name: str = "") -> None:
+        self._device = choose_device(name, input_devices())
+        self.name = self._device.name
+        self.origin = self._heard_at = time.time()
+        self._stream: Any = None
+        self._suspect = False
+        self._flowing = threading.Event()
+
+    @property
+    def stalled(self) -> bool:
+        self._suspect |= not self._stream.active or time.time() - self._heard_at > STALL_SECONDS
+        return self._suspect
+
+    def open(self) -> Ring:
+        library = portaudio()
+        try:
+            if self._suspect:
+                self._find_again(library)
+            self._suspect = True
+            rate, channels = self._device.rate, self._device.channels
+            channels = channels if channels <= MAX_CHANNELS else 2
+            self._ring = Ring(rate, channels, 0.0)
+            self._flowing.clear()
+            block = round(rate * BLOCK_SECONDS)
+            self._stream = library.InputStream(
+                rate, block, self._device.number, channels, "float32", BUFFER_SECONDS, callback=self._capture
+            )
+            self._stream.start()
+        except library.PortAudioError as error:
+            self.close()
+            raise StreamasrError(f"cannot open the microphone '{self.name}': {error}. {TRY_THE_SAMPLE}") from error
+        if not self._flowing.wait(STALL_SECONDS):
+            self.close()
+            raise StreamasrError(f"the microphone '{self.name}' delivers no audio")
+        self._suspect = False
+        return self._ring
+
+    def close(self) -> None:
+        if self._stream:
+            self._stream.close()
+            self._stream = None
+            self._ring.close()
+
+    def _find_again(self, library: ModuleType) -> None:
+        """PortAudio lists devices only as it starts, and one that was unplugged returns under another number."""
+        library._terminate()
+        library._initialize()
+        self._device = choose_device(self.name, [found for found in input_devices() if found.name == self.name])
+
+    def _capture(self, block: Floats, frames: int, _: Any, flags: Any) -> None:
+        """Runs on PortAudio's thread, and must not wait."""
+        now = time.time()
+        began = now - frames / self._ring.rate
+        if not self._flowing.is_set():
+            self._ring.start = began - self.origin
+            self._flowing.set()
+        elif flags.input_overflow or now - self._heard_at > STALL_SECONDS:
+            self._ring.mark(Lost(max(0.0, began - self._heard_at), "overflow"))
+        self._ring.write(block)
+        self._heard_at = now

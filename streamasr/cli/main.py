@@ -1,0 +1,85 @@
+"""The `streamasr` command. A subcommand's module is imported only to run it, so that `ctl` starts at once."""
+
+import os
+import sys
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import get_args
+
+import msgspec
+
+from streamasr.errors import StreamasrError
+from streamasr.protocol import ACTIONS, EVENTS
+from streamasr.settings import Settings, load_settings
+
+RECOGNITION = "model", "threads", "endpoint", "beam", "max_active", "nbest"
+LIVE = *RECOGNITION, "latency_budget", "device", "input"
+SOCKETS = "pub", "control"
+
+
+def add_settings(parser: ArgumentParser, names: tuple[str, ...]) -> None:
+    group = parser.add_argument_group("settings")
+    group.add_argument("--config", type=Path, metavar="FILE", help="a TOML file of settings")
+    for field in msgspec.structs.fields(Settings):
+        if field.name in names:
+            kind, about = get_args(field.type)
+            flag = f"--{field.name.replace('_', '-')}"
+            text = about.description + (f" (default: {field.default})" if field.default else "")
+            if kind is bool:
+                group.add_argument(flag, action=BooleanOptionalAction, default=SUPPRESS, help=text)
+            else:
+                group.add_argument(flag, metavar=about.title, default=SUPPRESS, help=text)
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="streamasr", description="Real-time speech recognition on a plain CPU.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *settings: str) -> ArgumentParser:
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        add_settings(subparser, settings)
+        return subparser
+
+    command("listen", "show what the microphone hears, with no daemon", *LIVE)
+    command("serve", "run the daemon in the foreground", *LIVE, *SOCKETS, "history", "paused")
+    subscribe = command("subscribe", "print a daemon's events", *SOCKETS)
+    subscribe.add_argument("topics", nargs="*", metavar="TOPIC", help=f"any of {', '.join(EVENTS)} (default: all)")
+    subscribe.add_argument("--json", action="store_true", help="print each event as a line of JSON")
+    subscribe.add_argument("--replay", action="store_true", help="begin with the finals in history")
+    ctl = command("ctl", "control a daemon", *SOCKETS)
+    ctl.add_argument("action", choices=ACTIONS)
+    ctl.add_argument("--json", action="store_true", help="print the answer as JSON")
+    transcribe = command("transcribe", "recognise files at full speed", *RECOGNITION)
+    transcribe.add_argument("files", nargs="+", metavar="FILE", help="audio or video, or - for 16 kHz mono s16le")
+    transcribe.add_argument("--format", choices=["text", "json", "srt", "vtt"], default="text")
+    transcribe.add_argument("--out", type=Path, metavar="FOLDER", help="write one file there for each input")
+    evaluate = command("eval", "measure the word error rate on a manifest", *RECOGNITION)
+    evaluate.add_argument("manifest", type=Path, help="a table with the columns 'path' and 'text'")
+    evaluate.add_argument("--verbatim", action="store_true", help="compare lower-cased words, with no normaliser")
+    command("devices", "list the microphones")
+    return parser
+
+
+def parse(argv: list[str] | None) -> Namespace:
+    """`settings()` on the result reads the settings file anew, under the flags."""
+    arguments = build_parser().parse_args(argv)
+    flags = {name: value for name, value in vars(arguments).items() if name in Settings.__struct_fields__}
+    arguments.settings = partial(load_settings, arguments.config, **flags)
+    return arguments
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = parse(argv)
+    try:
+        return import_module(f"streamasr.cli.{arguments.command}").run(arguments) or 0
+    except BrokenPipeError:
+        # Python flushes standard output once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (StreamasrError, OSError) as error:
+        print(f"streamasr: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,33 @@
+import sys
+from argparse import Namespace
+
+import msgspec
+
+from streamasr.client import Client, Disconnected, Missed
+from streamasr.protocol import Event, Final, Gap, Partial, Speech, Status
+
+
+def describe(event: Event) -> str:
+    match event:
+        case Partial() | Final():
+            return event.text
+        case Speech():
+            return f"began at {event.start:.2f} s" if event.active else f"ended at {event.end:.2f} s"
+        case Gap():
+            return f"audio from {event.start:.2f} to {event.end:.2f} s was lost ({event.reason})"
+        case Status():
+            return f"{event.state}, level {event.level_db:.0f} dB, lag {event.lag_ms:.0f} ms"
+    return ""
+
+
+def run(arguments: Namespace) -> None:
+    settings = arguments.settings()
+    for event in Client(settings.pub, settings.control).events(*arguments.topics, replay=arguments.replay):
+        if isinstance(event, Missed):
+            print(f"streamasr: {event.count} finals were missed and are no longer in history", file=sys.stderr)
+        elif isinstance(event, Disconnected):
+            print("streamasr: the daemon is gone; waiting for it", file=sys.stderr)
+        elif arguments.json:
+            print(msgspec.json.encode(event).decode(), flush=True)
+        elif text := describe(event):
+            print(text if len(arguments.topics) == 1 else f"{event.topic}: {text}", flush=True)

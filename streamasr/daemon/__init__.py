@@ -1,0 +1,1 @@
+"""Events and control over ZeroMQ."""

@@ -1,0 +1,64 @@
+"""Numbers and publishes events, and remembers the finals for clients that missed them."""
+
+import threading
+import time
+from collections import deque
+
+import zmq
+
+from streamasr.protocol import Event, Final, History, Request, Sequencer, pack
+
+MAX_HISTORY = 10_000
+
+
+class Publisher:
+    """Any thread may call it. `socket` is an XPUB, which reports a prefix's first subscriber and its last."""
+
+    def __init__(self, socket: zmq.Socket, history_seconds: float) -> None:
+        self._socket, self._history_seconds = socket, history_seconds
+        self._sequencer = Sequencer()
+        self.run = self._sequencer.run
+        self._prefixes: set[bytes] = set()
+        self._finals: deque[Final] = deque(maxlen=MAX_HISTORY)
+        self._lock = threading.Lock()
+
+    def publish(self, event: Event) -> None:
+        with self._lock:
+            event = self._sequencer.stamp(event)
+            self._read_subscriptions()
+            self._socket.send_multipart([event.topic.encode(), pack(event)])
+            if isinstance(event, Final):
+                self._finals.append(event)
+            self._expire()
+
+    def wants(self, topic: str) -> bool:
+        with self._lock:
+            self._read_subscriptions()
+            return topic.encode().startswith(tuple(self._prefixes))
+
+    def history(self, request: Request) -> History:
+        """A `since` that counts another run's finals says nothing of ours, so all of ours are new to it."""
+        since = max(0, request.since) if request.run in (None, "", self.run) else 0
+        with self._lock:
+            self._expire()
+            finals = [final for final in self._finals if final.stream == request.stream and final.seq > since]
+            return History(self.run, finals, len(finals) < self.finals(request.stream) - since)
+
+    def finals(self, stream: str) -> int:
+        return self._sequencer.count(stream, "final")
+
+    def forget(self) -> None:
+        with self._lock:
+            self._finals.clear()
+
+    def _expire(self) -> None:
+        while self._finals and self._finals[0].time <= time.time() - self._history_seconds:
+            self._finals.popleft()
+
+    def _read_subscriptions(self) -> None:
+        while self._socket.poll(0):
+            message = self._socket.recv()
+            if message.startswith(b"\1"):
+                self._prefixes.add(message[1:])
+            elif message.startswith(b"\0"):
+                self._prefixes.discard(message[1:])

@@ -1,0 +1,86 @@
+"""The daemon: a listener whose events are published, under the orders of a control socket."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any, Self
+
+import msgpack
+import msgspec
+import zmq
+
+from streamasr.addresses import default_endpoint
+from streamasr.daemon.publisher import Publisher
+from streamasr.daemon.sockets import bound
+from streamasr.errors import StreamasrError
+from streamasr.protocol import LOCAL_STREAM, Event, Request, pack
+from streamasr.recognition.listener import Listener
+from streamasr.settings import Settings
+
+POLL_MS = 200
+
+
+def parse_request(frames: list[bytes]) -> Request:
+    try:
+        (frame,) = frames
+        return msgspec.convert(msgpack.unpackb(frame), Request)
+    except (ValueError, TypeError, msgspec.ValidationError) as error:
+        raise StreamasrError(f"a request is one msgpack map with a known 'cmd': {error}") from error
+
+
+class Daemon:
+    """Listens from the start of a `with` block to its end. `read_settings` is called again for each reload."""
+
+    def __init__(self, read_settings: Callable[[], Settings]) -> None:
+        self._read_settings = read_settings
+
+    def __enter__(self) -> Self:
+        settings = self._read_settings()
+        with ExitStack() as stack:
+            pub = stack.enter_context(bound(zmq.XPUB, settings.pub or default_endpoint("pub")))
+            self._control = stack.enter_context(bound(zmq.REP, settings.control or default_endpoint("control")))
+            self.endpoints = {
+                "pub": pub.get_string(zmq.LAST_ENDPOINT),
+                "control": self._control.get_string(zmq.LAST_ENDPOINT),
+            }
+            self._publisher = publisher = Publisher(pub, settings.history)
+            self.listener = stack.enter_context(
+                Listener(settings, publisher.publish, lambda: publisher.wants("partial"))
+            )
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def serve(self) -> None:
+        """Answer requests until the listener stops."""
+        while not self.listener.wait(0):
+            if self._control.poll(POLL_MS):
+                try:
+                    reply = {"ok": True, **self._obey(parse_request(self._control.recv_multipart()))}
+                except StreamasrError as error:
+                    reply = {"ok": False, "error": str(error)}
+                self._control.send(pack(reply))
+
+    def _obey(self, request: Request) -> dict[str, Any]:
+        listener = self.listener
+        if request.cmd == "history":
+            return msgspec.structs.asdict(self._publisher.history(request))
+        actions: dict[str, Callable[[], None]] = {
+            "status": lambda: None,
+            "pause": listener.pause,
+            "resume": listener.resume,
+            "toggle": listener.resume if listener.paused else listener.pause,
+            "flush": listener.flush,
+            "cancel": listener.cancel,
+            "forget": self._publisher.forget,
+            "reload": lambda: listener.configure(self._read_settings()),
+            "stop": listener.stop,
+        }
+        actions[request.cmd]()
+        status = msgspec.structs.asdict(listener.status())
+        return {key: value for key, value in status.items() if key not in Event.__struct_fields__} | {
+            "run": self._publisher.run,
+            "finals": self._publisher.finals(LOCAL_STREAM),
+            **self.endpoints,
+        }

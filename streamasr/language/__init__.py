@@ -1,0 +1,1 @@
+"""Words, compiled for the search."""

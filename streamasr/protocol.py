@@ -1,0 +1,136 @@
+"""The messages between a daemon and its clients. docs/protocol.md specifies them."""
+
+import time
+import uuid
+from collections import Counter
+from typing import Any, Literal, TypeVar, get_args
+
+import msgpack
+import msgspec
+from msgspec import Struct
+
+Seconds = float
+Reason = Literal["endpoint", "flush", "max_length", "no_speech", "rejected", "cancelled"]
+State = Literal["loading", "listening", "paused", "no_signal", "no_device", "stopped"]
+LOCAL_STREAM = "mic"
+
+
+class Word(Struct, frozen=True):
+    word: str
+    start: Seconds
+    end: Seconds
+    confidence: float
+
+
+class Alternative(Struct, frozen=True):
+    text: str
+    score: float
+
+
+class Event(Struct, frozen=True, kw_only=True, tag_field="type", tag=str.lower):
+    """What every event carries. A `Sequencer` fills these in."""
+
+    v: int = 1
+    run: str = ""
+    stream: str = LOCAL_STREAM
+    seq: int = 0
+    time: float = 0.0
+
+    @property
+    def topic(self) -> str:
+        return str(self.__struct_config__.tag)
+
+
+class Partial(Event, frozen=True):
+    utterance: int
+    words: list[Word]
+    stable: int
+    text: str
+    start: Seconds
+    end: Seconds
+
+
+class Final(Event, frozen=True):
+    utterance: int
+    reason: str
+    start: Seconds
+    end: Seconds
+    text: str = ""
+    words: list[Word] = []
+    confidence: float = 0.0
+    alternatives: list[Alternative] = []
+    continues: bool = False
+
+
+class Speech(Event, frozen=True):
+    utterance: int
+    active: bool
+    start: Seconds
+    end: Seconds | None = None
+
+
+class Gap(Event, frozen=True):
+    start: Seconds
+    end: Seconds
+    reason: str
+
+
+class Status(Event, frozen=True):
+    state: str
+    lag_ms: float
+    level_db: float
+    beam: float
+    max_active: int
+    origin: float
+    device: str = ""
+    finals: int = 0
+
+
+EVENTS = {str(kind.__struct_config__.tag): kind for kind in Event.__subclasses__()}
+Action = Literal["status", "pause", "resume", "toggle", "flush", "cancel", "forget", "reload", "stop"]
+ACTIONS = get_args(Action)
+
+
+class Request(Struct, frozen=True):
+    """A message to the control socket. Only `history` reads the fields after `cmd`."""
+
+    cmd: Action | Literal["history"]
+    run: str | None = None
+    stream: str = LOCAL_STREAM
+    since: int = 0
+
+
+class History(Struct, frozen=True):
+    run: str
+    finals: list[Final]
+    truncated: bool
+
+
+E = TypeVar("E", bound=Event)
+
+
+class Sequencer:
+    """Numbers the events of one run."""
+
+    def __init__(self) -> None:
+        self.run = uuid.uuid4().hex
+        self._counts: Counter[tuple[str, str]] = Counter()
+
+    def stamp(self, event: E) -> E:
+        key = event.stream, event.topic
+        self._counts[key] += 1
+        finals = {"finals": self.count(event.stream, "final")} if isinstance(event, Status) else {}
+        return msgspec.structs.replace(event, run=self.run, seq=self._counts[key], time=time.time(), **finals)
+
+    def count(self, stream: str, topic: str) -> int:
+        return self._counts[stream, topic]
+
+
+def pack(message: Any) -> bytes:
+    return msgpack.packb(msgspec.to_builtins(message))
+
+
+def unpack_event(frames: list[bytes]) -> Event | None:
+    """Return the event in a published message, or None for a topic that this version does not know."""
+    kind = EVENTS.get(frames[0].decode())
+    return msgspec.convert(msgpack.unpackb(frames[1]), kind) if kind else None

@@ -1,0 +1,52 @@
+"""The loaded models, shared by every stream."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from streamasr.acoustic.detector import STEP, Detector
+from streamasr.acoustic.model import AcousticModel
+from streamasr.acoustic.parakeet.model import Parakeet
+from streamasr.audio.files import read_blocks
+from streamasr.protocol import Final
+from streamasr.recognition.setup import build_setup
+from streamasr.recognition.stream import Stream
+from streamasr.search.pruning import Pruning
+from streamasr.search.viterbi import Viterbi
+from streamasr.settings import Settings
+from streamasr.units import Floats
+
+
+class Recognizer:
+    """Read-only once made, so any number of threads may each run their own streams on it.
+
+    >>> for final in Recognizer().transcribe("talk.mp3"):
+    ...     print(final.start, final.text)
+    """
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        settings = settings or Settings()
+        self.model: AcousticModel = Parakeet(settings.model, settings.threads)
+        self.setup = build_setup(settings, self.model)
+        self._compile_kernels()
+
+    def stream(self, live: bool = True) -> Stream:
+        """Return a new stream. One that is not `live` gives no partials and has no latency budget."""
+        return Stream(self.model, self.setup, live)
+
+    def transcribe(self, audio: str | Path | Iterable[Floats]) -> Iterator[Final]:
+        """Yield the finals that have words in a file, or in blocks of 16 kHz mono samples."""
+        stream = self.stream(live=False)
+        blocks = read_blocks(Path(audio)) if isinstance(audio, str | Path) else audio
+        for block in chain([blocks] if isinstance(blocks, np.ndarray) else blocks, [None]):
+            events = stream.flush() if block is None else stream.feed(block)
+            yield from (event for event in events if isinstance(event, Final) and event.words)
+
+    def _compile_kernels(self) -> None:
+        """numba compiles or loads each kernel at its first call, which should not be someone's first word."""
+        Detector().push(np.zeros(STEP, np.float32))
+        search = Viterbi(self.model.graph, self.setup.language, self.model.spellings, Pruning())
+        search.advance(np.zeros((0, 0), np.float32), 0)
+        search.ended()

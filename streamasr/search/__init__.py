@@ -1,0 +1,1 @@
+"""Viterbi token passing and its lattices. Knows no audio and no model."""

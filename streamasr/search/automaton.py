@@ -1,0 +1,70 @@
+"""Deterministic weighted automata with back-off: one form for lexical trees, grammars, n-grams and hotwords."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from streamasr.search.graph import NONE
+
+EDGE = np.dtype([("symbol", "i4"), ("target", "i4"), ("weight", "f4"), ("output", "i4")])
+NODE = np.dtype([("first", "i4"), ("last", "i4"), ("fallback", "i4"), ("weight", "f4")])
+
+
+class Automaton(NamedTuple):
+    """Starts in node 0. A node's edges[first:last] are sorted by symbol.
+
+    On any other symbol a node pays its weight and tries its fallback. One that falls back on itself
+    takes that symbol and stays; one with no fallback refuses it.
+    """
+
+    nodes: np.ndarray
+    edges: np.ndarray
+
+
+class Edge(NamedTuple):
+    target: int
+    weight: float = 0.0
+    output: int = NONE
+
+
+class Node(NamedTuple):
+    edges: Mapping[int, Edge]
+    fallback: int = NONE
+    weight: float = 0.0
+
+
+def compile_automaton(nodes: Sequence[Node]) -> Automaton:
+    rows = []
+    edges: list[tuple[float, ...]] = []
+    for node in nodes:
+        rows.append((len(edges), len(edges) + len(node.edges), node.fallback, node.weight))
+        edges += [(symbol, *node.edges[symbol]) for symbol in sorted(node.edges)]
+    return Automaton(np.array(rows, NODE), np.array(edges, EDGE))
+
+
+ANYTHING = compile_automaton([Node({}, fallback=0)])
+
+
+@njit(cache=True, nogil=True)
+def follow(nodes: np.ndarray, edges: np.ndarray, at: int, symbol: int) -> tuple[int, float, int]:
+    """Return the next node, the weight and the output for `symbol`. A refusal weighs minus infinity."""
+    weight = 0.0
+    while True:
+        node = nodes[at]
+        low, high = node.first, node.last
+        while low < high:
+            middle = (low + high) >> 1
+            if edges[middle].symbol < symbol:
+                low = middle + 1
+            else:
+                high = middle
+        if low < node.last and edges[low].symbol == symbol:
+            return edges[low].target, weight + edges[low].weight, edges[low].output
+        if node.fallback == NONE:
+            return at, -np.inf, NONE
+        weight += node.weight
+        if node.fallback == at:
+            return at, weight, NONE
+        at = node.fallback

@@ -1,0 +1,72 @@
+"""Every setting, once: its type, range, default and description. Flags and TOML keys both come from here."""
+
+import difflib
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import platformdirs
+from msgspec import Meta, Struct
+
+from streamasr.errors import StreamasrError
+from streamasr.textfiles import read_text
+
+
+def about(metavar: str, description: str, **limits: Any) -> Meta:
+    return Meta(title=metavar, description=description, **limits)
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    model: Annotated[str, about("MODEL", "parakeet, or a ParakeetForCTC folder or hub id", min_length=1)] = "parakeet"
+    threads: Annotated[int, about("N", "threads for the acoustic model", ge=1, le=256)] = 2
+    endpoint: Annotated[int, about("MS", "the silence that ends an utterance", ge=100, le=30_000)] = 500
+    latency_budget: Annotated[int, about("MS", "how far processing may trail the audio", ge=10, le=60_000)] = 300
+    beam: Annotated[float, about("NATS", "how far behind the best a path may fall", gt=0, le=1000)] = 16.0
+    max_active: Annotated[int, about("N", "the most paths kept for each frame", ge=1, le=100_000)] = 64
+    nbest: Annotated[int, about("N", "how many sentences a final lists as alternatives", ge=0, le=100)] = 0
+    device: Annotated[str, about("NAME", "the microphone, by part of its name")] = ""
+    input: Annotated[str, about("FILE", "play a file in real time, or - for 16 kHz mono s16le on stdin")] = ""
+    paused: Annotated[bool, about("", "start with the microphone off")] = False
+    pub: Annotated[str, about("ENDPOINT", "where events are published")] = ""
+    control: Annotated[str, about("ENDPOINT", "where commands are taken")] = ""
+    history: Annotated[int, about("SECONDS", "how long finals are kept for late clients", ge=0, le=86_400)] = 600
+
+    def updated(self, values: dict[str, Any], origin: str = "settings") -> "Settings":
+        """Return these settings with `values` in place. Errors name `origin` and the key."""
+        kinds = {field.name: field.type for field in msgspec.structs.fields(self)}
+        changes = {}
+        for key, value in values.items():
+            name = key.lower().replace("-", "_")
+            if name not in kinds:
+                hints = [f" (did you mean '{hint}'?)" for hint in difflib.get_close_matches(name, kinds, 1)]
+                raise StreamasrError(f"{origin}: unknown setting '{key}'{''.join(hints)}")
+            if name in changes:
+                raise StreamasrError(f"{origin}: '{name}' is set twice")
+            try:
+                changes[name] = msgspec.convert(value, kinds[name], strict=False)
+            except msgspec.ValidationError as error:
+                raise StreamasrError(f"{origin}: bad value {value!r} for '{key}': {error}") from error
+        return msgspec.structs.replace(self, **changes)
+
+    def __post_init__(self) -> None:
+        for field in msgspec.structs.fields(self):
+            try:
+                msgspec.convert(getattr(self, field.name), field.type)
+            except msgspec.ValidationError as error:
+                raise StreamasrError(f"bad value for '{field.name}': {error}") from error
+
+
+def user_config() -> Path:
+    return platformdirs.user_config_path("streamasr") / "config.toml"
+
+
+def load_settings(config: Path | None = None, **flags: Any) -> Settings:
+    """Return the defaults, overridden by `config` (or else the user's own file), and then by `flags`."""
+    settings, path = Settings(), config or user_config()
+    if config or path.exists():
+        try:
+            settings = settings.updated(tomllib.loads(read_text(path)), str(path))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise StreamasrError(f"{path}: {error}") from error
+    return settings.updated(flags, "options")

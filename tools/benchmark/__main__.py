@@ -1,0 +1,21 @@
+"""Prints the figures of docs/benchmarks.md: python -m tools.benchmark SPEECH_FOLDER [PART...]"""
+
+import shlex
+from argparse import ArgumentParser
+from pathlib import Path
+
+from tools.benchmark import files, live
+from tools.benchmark.peers import PEERS
+
+PARTS = {part.__name__: part for part in (files.files, live.stream, live.latency, live.finals, live.noise, live.busy)}
+
+parser = ArgumentParser(description=__doc__)
+parser.add_argument("speech", type=Path, help="a folder of sets, each with a manifest.tsv")
+parser.add_argument("parts", nargs="*", default=list(PARTS), help=f"any of {', '.join(PARTS)} (default: all)")
+parser.add_argument("--sets", nargs="+", default=["clean", "other", "calls", "commonvoice"])
+parser.add_argument("--recognizers", nargs="+", default=["streamasr", *PEERS], choices=["streamasr", *PEERS])
+parser.add_argument("--flags", type=shlex.split, default=[], help="further options for streamasr")
+options = parser.parse_args()
+for name in options.parts:
+    for line in PARTS[name](options):
+        print(line, flush=True)

@@ -1,0 +1,50 @@
+"""Accuracy and cost on files."""
+
+import json
+import resource
+import subprocess
+import sys
+import time
+from collections import defaultdict
+
+from streamasr.audio.files import read_audio
+from streamasr.evaluation.manifest import read_manifest
+from streamasr.evaluation.scoring import word_errors
+from streamasr.units import RATE
+from tools.benchmark.peers import PEERS
+
+STREAMASR = [sys.executable, "-m", "streamasr"]
+
+
+def transcribe(paths, *flags):
+    """Return each file's finals from the `transcribe` command, and its CPU seconds, start-up included."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    output = subprocess.check_output([*STREAMASR, "transcribe", "--format", "json", *flags, *paths])
+    after, finals = resource.getrusage(resource.RUSAGE_CHILDREN), defaultdict(list)
+    for final in map(json.loads, output.splitlines()):
+        finals[final["file"]].append(final)
+    return [finals[str(path)] for path in paths], after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def spoken(finals):
+    return " ".join(word["word"] for final in finals for word in final["words"])
+
+
+def files(options):
+    """WER and CPU of each recognizer on each set. Peers are timed without their start-up."""
+    for name in options.recognizers:
+        peer, references, hypotheses = PEERS[name]() if name in PEERS else None, [], []
+        for folder in options.sets:
+            clips = read_manifest(options.speech / folder / "manifest.tsv")
+            audio = [read_audio(clip.path) for clip in clips]
+            if peer:
+                began = time.process_time()
+                heard, cpu = list(map(peer, audio)), time.process_time() - began
+            else:
+                finals, cpu = transcribe([clip.path for clip in clips], "--threads", "1", *options.flags)
+                heard = list(map(spoken, finals))
+            texts = [clip.text for clip in clips]
+            references, hypotheses = references + texts, hypotheses + heard
+            cpu /= sum(map(len, audio)) / RATE
+            yield f"{name} on {folder}: WER {word_errors(texts, heard).percent:.2f}, CPU {cpu:.3f}"
+        yield f"{name} pooled: WER {word_errors(references, hypotheses).percent:.2f}"

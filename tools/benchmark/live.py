@@ -1,0 +1,89 @@
+"""Figures of the running daemon."""
+
+import subprocess
+import sys
+
+import numpy as np
+
+from streamasr.audio.files import read_audio
+from streamasr.evaluation.manifest import read_manifest
+from streamasr.evaluation.scoring import word_errors
+from streamasr.protocol import Gap, Status, Word
+from streamasr.units import RATE
+from tools.benchmark.latency import delays, summary
+from tools.benchmark.session import join, play, timed_words
+
+EVERYTHING = "partial", "final", "speech", "gap"
+
+
+def error_rate(session, clips, starts):
+    heard = [[] for _ in clips]
+    for word in session.words:
+        heard[min(len(clips), np.searchsorted(starts, word.start + 0.5, "right")) - 1].append(word.word)
+    return word_errors([clip.text for clip in clips], [" ".join(words) for words in heard]).percent
+
+
+def stream(options):
+    """WER of each set as one stream, fed as fast as the daemon takes it."""
+    for folder in options.sets:
+        clips = read_manifest(options.speech / folder / "manifest.tsv")
+        audio, starts = join(clips)
+        session = play(audio, ["final"], options.flags, paced=False)
+        yield f"{folder} as one stream: WER {error_rate(session, clips, starts):.2f}"
+
+
+def latency(options):
+    """Delays, CPU and memory with partials, in real time, on the sets that have word times."""
+    for folder in (options.speech / name for name in options.sets if (options.speech / name / "words.tsv").exists()):
+        words = timed_words(folder)
+        clips = [clip for clip in read_manifest(folder / "manifest.tsv") if clip.path in words]
+        audio, starts = join(clips)
+        reference = [
+            Word(word.word, start + word.start, start + word.end, 1)
+            for clip, start in zip(clips, starts, strict=False)
+            for word in words[clip.path]
+        ]
+        session = play(audio, EVERYTHING, options.flags)
+        found = delays(session, reference)
+        yield from (f"{folder.name} {kind} latency: {summary(found[kind])}" for kind in found if kind != "changed")
+        lags = [status.lag_ms for _, status in session.of(Status)]
+        yield f"{folder.name} stable words that changed: {100 * np.mean(found['changed']):.2f}%"
+        yield f"{folder.name} lag: p95 {np.percentile(lags, 95):.0f} ms, most {max(lags):.0f} ms"
+        yield f"{folder.name} CPU with partials, pauses not counted: {speech_cpu(session, starts):.3f}"
+        yield f"{folder.name} memory {session.peak_mb:.0f} MB, start {session.start_seconds:.1f} s"
+
+
+def speech_cpu(session, starts):
+    """Charge all the CPU to the clips, and none to the pauses put between them."""
+    return session.cpu * starts[-1] / (starts[-1] - len(starts) + 1)
+
+
+def finals(options):
+    """CPU with finals only, in real time."""
+    audio, starts = join(read_manifest(options.speech / "clean/manifest.tsv")[:15])
+    yield f"CPU with finals only: {speech_cpu(play(audio, ['final'], options.flags), starts):.3f}"
+
+
+def noise(options):
+    """Words on noise and on zeros; CPU, in real time, on ten seconds of each noise without voices."""
+    sounds = {clip.path.stem: read_audio(clip.path) for clip in read_manifest(options.speech / "noise/manifest.tsv")}
+    for name, audio in (sounds | {"zeros": np.zeros(300 * RATE)}).items():
+        yield f"words on {name}: {[word.word for word in play(audio, ['final'], options.flags, paced=False).words]}"
+    audio = np.concatenate([audio[: 10 * RATE] for name, audio in sounds.items() if name != "coffee-shop"])
+    session = play(audio, EVERYTHING, options.flags)
+    shown = sum(bool(getattr(event, "words", None)) for _, event in session.events)
+    yield f"CPU with nobody speaking: {session.cpu:.3f}; partials and finals with words: {shown}"
+
+
+def busy(options):
+    """`clean` in real time with partials, while two other processes spin."""
+    clips = read_manifest(options.speech / "clean/manifest.tsv")
+    audio, starts = join(clips)
+    loops = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(2)]
+    try:
+        session = play(audio, EVERYTHING, options.flags)
+    finally:
+        for loop in loops:
+            loop.kill()
+    lag = np.percentile([status.lag_ms for _, status in session.of(Status)], 95)
+    yield f"busy: WER {error_rate(session, clips, starts):.2f}, {len(session.of(Gap))} gaps, lag p95 {lag:.0f} ms"

@@ -1,0 +1,53 @@
+"""Other recognizers, each on one thread and given whole clips. Needs the `peers` extra."""
+
+import os
+
+import platformdirs
+
+from streamasr.acoustic.parakeet.model import DEFAULT
+from streamasr.units import RATE
+
+
+def pocketsphinx():
+    from pocketsphinx import Decoder
+
+    decoder = Decoder(loglevel="FATAL")
+
+    def recognise(audio):
+        decoder.start_utt()
+        decoder.process_raw((audio.clip(-1, 1) * 32767).astype("<i2").tobytes(), full_utt=True)
+        decoder.end_utt()
+        return decoder.hyp().hypstr if decoder.hyp() else ""
+
+    return recognise
+
+
+def faster_whisper():
+    from ctranslate2.converters import TransformersConverter
+    from faster_whisper import WhisperModel
+
+    folder = platformdirs.user_cache_path("streamasr-peers") / "whisper-base"
+    if not (folder / "tokenizer.json").exists():
+        converter = TransformersConverter("openai/whisper-base", copy_files=["tokenizer.json"])
+        converter.convert(os.fspath(folder), quantization="int8", force=True)
+    model = WhisperModel(os.fspath(folder), device="cpu", compute_type="int8", cpu_threads=1)
+    return lambda audio: "".join(part.text for part in model.transcribe(audio, language="en", beam_size=1)[0])
+
+
+def transformers():
+    import torch
+    from transformers import AutoProcessor, ParakeetForCTC
+
+    torch.set_num_threads(1)
+    name, revision = DEFAULT
+    processor = AutoProcessor.from_pretrained(name, revision=revision)
+    model = ParakeetForCTC.from_pretrained(name, revision=revision, dtype=torch.float32)
+
+    @torch.inference_mode()
+    def recognise(audio):
+        return processor.batch_decode(model.generate(**processor(audio, sampling_rate=RATE, return_tensors="pt")))[0]
+
+    return recognise
+
+
+PEERS = {"transformers": transformers, "faster-whisper": faster_whisper, "pocketsphinx": pocketsphinx}
