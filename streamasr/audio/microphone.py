@@ -124,7 +124,9 @@ class Microphone:
         if not self._flowing.is_set():
             self._ring.start = began - self.origin
             self._flowing.set()
-        elif flags.input_overflow or now - self._heard_at > STALL_SECONDS:
+        elif now - self._heard_at > STALL_SECONDS:
+            return  # After a sleep there is no telling when this block was heard. Reopening sets the clock right.
+        elif flags.input_overflow:
             self._ring.mark(Lost(max(0.0, began - self._heard_at), "overflow"))
         self._ring.write(block)
         self._heard_at = now

@@ -12,15 +12,13 @@ from streamasr.acoustic.model import AcousticModel
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Alternative, Event, Final, Partial, Reason, Seconds, Speech, Word
 from streamasr.recognition.budget import Budget
-from streamasr.recognition.endpointer import ONSET_STEPS, Endpointer
+from streamasr.recognition.endpointer import ONSET_STEPS, TAIL, Endpointer
 from streamasr.recognition.setup import Setup
 from streamasr.recognition.stability import count_stable
 from streamasr.recognition.utterance import Utterance
 from streamasr.search.pruning import Pruning
 from streamasr.units import RATE, Floats, samples
 
-PRE_ROLL, TAIL = samples(360), samples(240)
-"""How much audio before and after the detected speech belongs to an utterance."""
 MAX_LENGTH = samples(30_000)
 RECENT = samples(3000)
 """Audio kept for pre-roll, and for the words after a cut."""
@@ -126,7 +124,7 @@ class Stream:
             self._utterance.push(audio)
             self._schedule(self._utterance)
         elif self._endpointer.onset:
-            self._begin(max(self._spent, self._position - PRE_ROLL), self._position - ONSET_STEPS * STEP)
+            self._begin(max(self._spent, self._endpointer.audio_start), self._position - ONSET_STEPS * STEP)
 
     def _begin(self, start: int, onset: int) -> None:
         if self.setup is not self._setup:
@@ -139,38 +137,34 @@ class Stream:
         self._events.append(Speech(self._count, True, self._onset))
 
     def _schedule(self, utterance: Utterance) -> None:
-        """Run the closing pass, or end the utterance, if this is the moment for it."""
-        quiet = self._position - self._endpointer.speech_end
-        unsettled = self._speech_end(utterance) - utterance.settled
-        if quiet >= self._endpoint:
+        """End the utterance, or run a closing pass, if this is the moment for it."""
+        if self._endpointer.quiet >= self._endpoint:
             self._finish(utterance, "endpoint")
         elif utterance.end - utterance.start >= MAX_LENGTH:
             self._finish(utterance, "max_length")
-        elif unsettled >= self._window or (
-            (
-                # Started only at the endpoint, the pass would make the final late. If speech resumes it is no
-                # waste, because it settles all but the last of what it covers.
-                self._live and quiet >= TAIL and quiet + unsettled * CLOSING_COST >= self._endpoint + FINAL_SLACK
-            )
-            and utterance.closed != self._speech_end(utterance)
-        ):
+        elif self._closing_is_due(utterance):
             self._close(utterance)
             self._review(utterance)
 
-    def _speech_end(self, utterance: Utterance) -> int:
-        return min(utterance.end, self._endpointer.speech_end + TAIL)
+    def _closing_is_due(self, utterance: Utterance) -> bool:
+        """One is due when the window is full, or in a pause if waiting for the endpoint would make the final
+        late. Should speech resume, that pass is no waste: it settles all but the last of what it covers."""
+        quiet, unsettled = self._endpointer.quiet, self._endpointer.audio_end - utterance.settled
+        if utterance.closed >= self._endpointer.speech_end + TAIL:
+            return False
+        late = quiet >= TAIL and quiet + unsettled * CLOSING_COST >= self._endpoint + FINAL_SLACK
+        return unsettled >= self._window or (self._live and late)
 
     def _close(self, utterance: Utterance) -> None:
-        end = self._speech_end(utterance)
-        while end - utterance.settled > self.model.window:
-            utterance.close(utterance.settled + self.model.window, self._due)
-        utterance.close(end, self._due)
+        if not self._endpointer.covered(utterance.closed):
+            end = self._endpointer.audio_end
+            utterance.close(utterance.end if end == self._position else end, self._due)
 
     def _peek_is_due(self, utterance: Utterance) -> bool:
-        speech_end, fresh = self._endpointer.speech_end, self._position - utterance.scored
-        if self._position - speech_end >= LAST_PEEK:
-            return utterance.scored < speech_end and self._position - speech_end < TAIL
-        return fresh >= self.budget.peek_interval + (PRE_ROLL if utterance.scored == utterance.start else 0)
+        quiet, fresh = self._endpointer.quiet, self._position - utterance.scored
+        if quiet >= LAST_PEEK:
+            return quiet < min(fresh, TAIL) and not self.budget.hurry
+        return min(fresh, self._position - self._onset * RATE) >= self.budget.peek_interval
 
     def _review(self, utterance: Utterance) -> None:
         """Report what a pass found."""

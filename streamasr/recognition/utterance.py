@@ -43,9 +43,10 @@ class Utterance:
 
     def close(self, end: int, due: float) -> None:
         """Score the audio up to `end` with full context, unless the search already stands there."""
-        if self.closed != end:
-            self._pass(lambda: self._scorer.close(end - self.start), due)
-            self.scored, self.closed = max(end, self.scored), end
+        while self.closed != end:
+            self.closed = min(end, self.settled + self._model.window)
+            self._pass(lambda: self._scorer.close(self.closed - self.start), due)
+        self.scored = max(end, self.scored)
 
     def _pass(self, score: Callable[[], Scores], due: float) -> None:
         began = time.monotonic()

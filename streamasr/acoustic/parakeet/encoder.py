@@ -26,8 +26,14 @@ class Cache:
             layer[:CONTEXT] = layer[frames : frames + CONTEXT]
         self.closed = min(self.closed + frames, CONTEXT)
 
-    def clear(self) -> None:
+    def end_utterance(self, frames: int) -> None:
+        """Close `frames`. Attention may look back past the boundary, but a convolution that did so
+        would take the last word for unfinished, and write its ending again."""
+        self.close(frames)
         self.taps[:, :CONTEXT] = 0
+
+    def clear(self) -> None:
+        self.end_utterance(0)
         self.closed = 0
 
 

@@ -21,7 +21,7 @@ STRIDE = 8
 RIGHT_CONTEXT = 24
 SEAM_RANGE = 5
 SURE = np.log(0.95)
-PEEK_DEPTHS = (8, 8, 32)
+PEEK_DEPTHS = (6, 6, 6, 24)
 """How many old frames successive peeks encode again."""
 PADDING = 2
 """Frames of the mean after a peek's audio. The model finishes the word in progress into them."""
@@ -67,7 +67,7 @@ class ParakeetScorer:
 
     def finish(self, frames: int) -> None:
         if frames:
-            self._cache.close(frames - self._settled)
+            self._cache.end_utterance(frames - self._settled)
             self._normaliser.remember(self._heard()[: frames * STRIDE])
         else:
             self._cache.clear()

@@ -1,0 +1,90 @@
+import json
+import platform
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from streamasr.acoustic.onnx_builder import GraphBuilder
+from streamasr.acoustic.onnx_session import open_session
+from streamasr.acoustic.parakeet.model import DEFAULT, Parakeet
+from streamasr.errors import StreamasrError
+from streamasr.units import RATE
+from tests.support import AUDIO, needs
+
+
+def whole_clip(model, audio):
+    scorer = model.scorer()
+    scorer.push(np.pad(audio, (0, 200)))
+    return scorer.close(audio.size).values
+
+
+def reference_scores(reference, audio):
+    import torch
+    from transformers import ParakeetFeatureExtractor
+
+    with torch.inference_mode():
+        features = ParakeetFeatureExtractor()(audio, sampling_rate=RATE, return_tensors="pt")
+        return reference.eval()(**features).logits[0].log_softmax(-1).numpy()
+
+
+def test_the_default_model_matches_transformers(recognizer):
+    transformers = pytest.importorskip("transformers")
+    reference = transformers.ParakeetForCTC.from_pretrained(DEFAULT[0], revision=DEFAULT[1], dtype="float32")
+    ours = whole_clip(recognizer.model, AUDIO)
+    theirs = reference_scores(reference, AUDIO)[: len(ours)]
+    assert (ours.argmax(axis=1) == theirs.argmax(axis=1)).mean() > 0.97
+    assert np.median(abs(ours - theirs)) < 0.1 * theirs.std()
+
+
+@pytest.mark.parametrize(("dtype", "bias"), [("float32", True), ("bfloat16", False)])
+def test_a_folder_with_another_shape_matches_transformers(tmp_path, monkeypatch, dtype, bias):
+    transformers, torch = pytest.importorskip("transformers"), pytest.importorskip("torch")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    torch.manual_seed(0)
+    encoder = {"hidden_size": 48, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 80}
+    encoder |= {"conv_kernel_size": 5, "attention_bias": bias, "convolution_bias": bias, "scale_input": bias}
+    config = transformers.ParakeetCTCConfig(vocab_size=4, pad_token_id=3, encoder_config=encoder)
+    reference = transformers.ParakeetForCTC(config)
+    for parameter in reference.parameters():
+        parameter.data += 0.1 * torch.randn_like(parameter)
+    reference.to(getattr(torch, dtype)).save_pretrained(tmp_path / "tiny")
+    (tmp_path / "tiny/tokenizer.json").write_text(json.dumps({"model": {"vocab": {"<unk>": 0, "b": 2, "▁A": 1}}}))
+    model = Parakeet(str(tmp_path / "tiny"), 1)
+    ours = whole_clip(model, AUDIO)
+    theirs = reference_scores(reference.float(), AUDIO)[: len(ours)]
+    assert model.spellings == ["", " a", "b", ""]
+    assert abs(ours - theirs).mean() < 0.05 * theirs.std(axis=0).mean()
+
+
+def test_a_folder_that_holds_another_kind_of_model_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    with pytest.raises(StreamasrError, match=r"lacks config\.json"):
+        Parakeet(str(tmp_path), 1)
+    for name in "config.json", "tokenizer.json", "model.safetensors":
+        (tmp_path / name).write_text('{"model_type": "whisper"}')
+    with pytest.raises(StreamasrError, match=r"not a ParakeetForCTC.*whisper"):
+        Parakeet(str(tmp_path), 1)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="VNNI is x86's")
+def test_products_do_not_saturate_on_a_processor_without_vnni(tmp_path):
+    needs("qemu-x86_64")
+    rng = np.random.default_rng(0)
+    # Spikes become full-scale in every channel once rotated, in both factors: the worst case for 16-bit sums.
+    rows, weight = np.zeros((4, 256), np.float32), np.zeros((32, 256), np.float32)
+    rows[:, ::32], weight[:, ::32] = rng.uniform(0.9, 1, (4, 8)), rng.uniform(0.9, 1, (32, 8))
+    with (tmp_path / "weights").open("wb") as file:
+        builder = GraphBuilder(file)
+        builder.output(builder.linear(builder.input("x", [4, 256]), weight, np.zeros(32, np.float32)))
+        builder.save(tmp_path / "graph.onnx")
+    np.save(tmp_path / "x.npy", rows)
+    script = (
+        "import numpy as np; from streamasr.acoustic.onnx_session import open_session;"
+        "np.save('y.npy', open_session('graph.onnx', 1).run(None, {'x': np.load('x.npy')})[0])"
+    )
+    subprocess.run(["qemu-x86_64", "-cpu", "Haswell", sys.executable, "-c", script], cwd=tmp_path, check=True)
+    native = open_session(tmp_path / "graph.onnx", 1).run(None, {"x": rows})[0]
+    assert np.load(tmp_path / "y.npy") == pytest.approx(native, rel=1e-4)
+    assert native == pytest.approx(rows @ weight.T, rel=0.01)

@@ -1,0 +1,48 @@
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from streamasr.acoustic.store import converted
+from streamasr.audio.files import SAMPLE
+from streamasr.errors import StreamasrError
+from tests.support import streamasr
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    return tmp_path
+
+
+def test_a_conversion_that_was_killed_is_done_again(cache):
+    script = (
+        "import os; from streamasr.acoustic.store import converted;"
+        "converted('m', 1, lambda to: ((to / 'half').touch(), os.kill(os.getpid(), 9)))"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -9
+    folder = converted("m", 1, lambda to: (to / "whole").touch())
+    assert [path.name for path in folder.iterdir()] == ["whole"]
+
+
+def test_two_first_runs_convert_once(cache):
+    calls = []
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(lambda _: converted("m", 1, calls.append), range(4)))) == 1
+    assert len(calls) == 1
+
+
+def test_a_cache_that_cannot_be_written_is_named(cache):
+    (cache / "streamasr").touch()
+    with pytest.raises(StreamasrError, match=str(cache)):
+        converted("m", 1, print)
+
+
+def test_only_the_first_use_needs_the_hub(recognizer, tmp_path):
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
+    assert streamasr("transcribe", SAMPLE, env=offline).returncode == 0
+    first_use = streamasr("transcribe", SAMPLE, env=offline | {"XDG_CACHE_HOME": str(tmp_path)})
+    assert "cannot be downloaded" in first_use.stderr
+    assert "Traceback" not in first_use.stderr

@@ -1,0 +1,32 @@
+import pytest
+import zmq
+
+from streamasr.addresses import default_endpoint
+from streamasr.daemon.sockets import bound, loopback_only
+from streamasr.errors import StreamasrError
+
+
+@pytest.mark.parametrize("host", ["*", "0.0.0.0", "[::]", "eth0", "192.0.2.1", "127.0.0.1.example"])
+def test_only_loopback_addresses_pass(host):
+    with pytest.raises(StreamasrError, match="no authentication"):
+        loopback_only(f"tcp://{host}:5555")
+
+
+def test_a_port_in_use_is_refused():
+    with bound(zmq.PUB, "tcp://localhost:*") as socket:
+        taken = socket.get_string(zmq.LAST_ENDPOINT)
+        with pytest.raises(StreamasrError, match="in use"), bound(zmq.PUB, taken):
+            pass
+
+
+def test_a_file_in_the_way_is_left_alone(runtime):
+    (runtime / "notes").write_text("mine")
+    with pytest.raises(StreamasrError, match="not a socket"), bound(zmq.PUB, f"ipc://{runtime}/notes"):
+        pass
+    assert (runtime / "notes").read_text() == "mine"
+
+
+def test_a_runtime_folder_that_is_a_link_is_refused(runtime, tmp_path):
+    (runtime / "streamasr").symlink_to(tmp_path)
+    with pytest.raises(StreamasrError, match="is a link"):
+        default_endpoint("pub")

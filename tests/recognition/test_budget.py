@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from streamasr.audio.ring import Ring
+from streamasr.protocol import Final, Gap, Partial
+from streamasr.recognition.budget import Budget
+from streamasr.recognition.transcriber import Transcriber
+from streamasr.search.pruning import Pruning
+from streamasr.units import RATE
+from tests.support import AUDIO, FIRST, SECOND, fed, of, quiet, said
+
+FULL = Pruning(beam=16.0, max_active=1000)
+
+
+@pytest.mark.parametrize("slow", ["encoder", "search"])
+def test_only_the_costly_stage_is_throttled_and_it_recovers(slow):
+    budget = Budget(300, FULL)
+    interval = budget.peek_interval
+    for _ in range(5):
+        budget.observe(500, *((400, 10) if slow == "encoder" else (10, 400)))
+    assert (budget.peek_interval > interval) == (slow == "encoder")
+    assert (budget.pruning.beam < 16) == (budget.pruning.max_active < 1000) == (slow == "search")
+    for _ in range(30):
+        budget.observe(50, 40, 10)
+    assert (budget.peek_interval, budget.pruning) == (interval, FULL)
+
+
+def test_a_budget_that_cannot_be_met_thins_partials_and_spares_finals(new_stream):
+    easy, hard = (fed(new_stream(live=True, latency_budget=ms), AUDIO, quiet(1)) for ms in (60_000, 10))
+    assert len(of(Partial, hard)) < len(of(Partial, easy)) * 0.7
+    assert said(of(Final, hard)) == [FIRST, SECOND]
+
+
+def test_a_full_ring_is_one_gap_and_later_words_keep_their_times(new_stream):
+    ring, events = Ring(RATE, 1, 0), []
+    for block in np.array_split(np.concatenate([quiet(50), AUDIO]), 100):
+        ring.write(block[:, None])
+    ring.close()
+    Transcriber(new_stream(), events.append, lambda: False).drain(ring)
+    (gap,) = of(Gap, events)
+    assert (gap.start, gap.reason) == (0, "overrun")
+    assert said(of(Final, events)) == [FIRST, SECOND]
+    assert of(Final, events)[0].start == pytest.approx(50.3, abs=0.15)

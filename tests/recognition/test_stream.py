@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+
+from streamasr.errors import StreamasrError
+from streamasr.protocol import Final, Partial, Speech
+from streamasr.units import RATE
+from tests.support import AUDIO, FIRST, SAYS_FIRST, SAYS_SECOND, SECOND, fed, of, quiet, said
+
+BOTH = f"{FIRST} {SECOND}"
+
+
+def test_partials_grow_into_a_final_that_does_not_depend_on_them(new_stream):
+    audio = AUDIO, quiet(1)
+    events = fed(new_stream(live=True), *audio)
+    silent = new_stream(live=True)
+    silent.partials = False
+    assert fed(silent, *audio, block=7777) == of(Speech | Final, events)
+    assert said(of(Final, events)) == [FIRST, SECOND]
+    first = [event for event in events if event.utterance == 1]
+    assert [event.topic for event in (*first[:2], *first[-2:])] == ["speech", "partial", "speech", "final"]
+    assert len(first[1].words) < 4
+    assert max(partial.stable for partial in of(Partial, first)) > 3
+    for partial in of(Partial, first):
+        assert [word.word for word in partial.words[: partial.stable]] == FIRST.split()[: partial.stable]
+
+
+@pytest.mark.parametrize(("pause", "endpoint", "split"), [(0.3, 500, 0), (0.8, 500, 1), (0.8, 1200, 0), (2, 1200, 1)])
+def test_pauses_split_by_the_endpoint_setting(new_stream, pause, endpoint, split):
+    events = fed(new_stream(endpoint=endpoint), SAYS_FIRST, quiet(pause), SAYS_SECOND, quiet(2))
+    assert said(of(Final, events)) == ([FIRST, SECOND] if split else [BOTH])
+
+
+def test_speech_from_the_first_sample_to_the_last_is_whole(recognizer):
+    assert said(recognizer.transcribe(SAYS_FIRST)) == [FIRST]
+
+
+def test_a_long_utterance_is_cut_between_words(recognizer):
+    finals = list(recognizer.transcribe([SAYS_FIRST, SAYS_SECOND] * 6))
+    assert [final.reason for final in finals] == ["max_length", "flush"]
+    assert 26 < finals[0].end <= 30
+    assert " ".join(said(finals)) == " ".join([BOTH] * 6)
+
+
+def test_zeros_and_noise_give_no_words_and_do_no_harm(recognizer):
+    hiss, zeros = quiet(10) * 100, np.zeros(120 * RATE, np.float32)
+    clicks = hiss * (np.arange(hiss.size) % 3000 < 200)
+    (final,) = recognizer.transcribe([hiss, clicks, zeros, SAYS_FIRST, zeros])
+    assert said([final]) == [FIRST]
+    assert (final.start, final.end) == pytest.approx((140, 140 + SAYS_FIRST.size / RATE), abs=0.2)
+
+
+@pytest.mark.parametrize("spoil", [lambda x: x / 300, lambda x: (x * 20).clip(-1, 1), lambda x: x / 4 + 0.4])
+def test_quiet_clipped_and_offset_audio_is_recognised(recognizer, spoil):
+    assert said(recognizer.transcribe(spoil(AUDIO))) == [FIRST, SECOND]
+
+
+def test_cancel_leaves_an_empty_final_and_a_clean_slate(new_stream):
+    stream = new_stream()
+    events = fed(stream, SAYS_FIRST, quiet(0.2)) + stream.cancel() + fed(stream, quiet(1), SAYS_SECOND, quiet(1))
+    assert [(final.reason, said([final])) for final in of(Final, events)] == [("cancelled", []), ("endpoint", [SECOND])]
+
+
+def test_times_stay_exact_after_thirty_days(new_stream):
+    early, late, month = new_stream(), new_stream(), 30 * 86_400
+    late.skip(month)
+    (a,), (b,) = (of(Final, fed(stream, quiet(1), SAYS_FIRST, quiet(1))) for stream in (early, late))
+    assert [word.start + month for word in a.words] == pytest.approx([word.start for word in b.words], abs=1e-3)
+
+
+def test_alternatives_differ_and_start_with_the_best(new_stream):
+    (final,) = of(Final, fed(new_stream(nbest=3), SAYS_SECOND, quiet(1)))
+    texts, scores = zip(*((other.text, other.score) for other in final.alternatives), strict=True)
+    assert texts[0] == final.text
+    assert len(set(texts)) == 3
+    assert list(scores) == sorted(scores, reverse=True)
+
+
+@pytest.mark.parametrize("audio", [np.zeros(100, np.int16), np.zeros((100, 2), np.float32)])
+def test_audio_of_the_wrong_kind_is_refused(new_stream, audio):
+    with pytest.raises(StreamasrError, match="one channel of floats"):
+        new_stream().feed(audio)

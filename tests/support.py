@@ -1,0 +1,112 @@
+"""What tests in several folders share."""
+
+import shutil
+import subprocess
+import sys
+import threading
+import time
+
+import av
+import numpy as np
+import pytest
+
+from streamasr.audio.files import SAMPLE, read_audio
+from streamasr.client import Client
+from streamasr.protocol import Final, Status
+from streamasr.units import RATE
+
+STREAMASR = [sys.executable, "-m", "streamasr"]
+FIRST = "the words appear on the screen while you are still speaking"
+SECOND = "any program on this computer can subscribe to them"
+AUDIO = read_audio(SAMPLE)
+PATIENCE = 60
+
+
+def trimmed(audio):
+    loud = np.flatnonzero(abs(audio) > 0.01)
+    return audio[loud[0] : loud[-1]]
+
+
+SAYS_FIRST, SAYS_SECOND = trimmed(AUDIO[: int(3.8 * RATE)]), trimmed(AUDIO[int(3.8 * RATE) :])
+
+
+def quiet(seconds):
+    return np.random.default_rng(0).normal(0, 1e-3, int(seconds * RATE)).astype(np.float32)
+
+
+def pcm(*parts):
+    return (np.concatenate(parts) * 32767).astype("<i2").tobytes()
+
+
+def said(finals):
+    return [" ".join(word.word for word in final.words) for final in finals if final.words]
+
+
+def of(kind, events):
+    return [event for event in events if isinstance(event, kind)]
+
+
+def fed(stream, *parts, block=320):
+    audio = np.concatenate(parts)
+    return [event for at in range(0, audio.size, block) for event in stream.feed(audio[at : at + block])]
+
+
+def until(condition, seconds=PATIENCE):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return result
+
+
+def needs(*programs):
+    if missing := [program for program in programs if not shutil.which(program)]:
+        pytest.skip(f"needs {', '.join(missing)}")
+
+
+def streamasr(*arguments, **options):
+    return subprocess.run([*STREAMASR, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
+
+
+def encode(path, audio, codec="pcm_s16le", rate=RATE, layout="mono", video=False):
+    with av.open(f"file:{path}", "w") as container:
+        picture = container.add_stream("mpeg4", rate=1) if video else None
+        track = container.add_stream(codec, rate=rate, layout=layout)
+        frame = av.AudioFrame.from_ndarray(audio[None], "flt", "mono")
+        frame.rate = RATE
+        if picture:
+            container.mux([*picture.encode(av.VideoFrame(640, 480)), *picture.encode()])
+        container.mux([*track.encode(frame), *track.encode()])
+    return path
+
+
+class RunningDaemon:
+    """`streamasr serve` in its own process, with a subscriber that collects its events."""
+
+    def __init__(self, *flags):
+        self.process = subprocess.Popen([*STREAMASR, "serve", *map(str, flags)], stdin=subprocess.PIPE, bufsize=0)
+        self.client, self.events = Client(), []
+        self._subscriber = threading.Thread(target=self._collect, daemon=True)
+        self._subscriber.start()
+
+    def _collect(self):
+        for event in self.client.events():
+            self.events.append(event)
+            if self.process.poll() is not None or getattr(event, "state", "") == "stopped":
+                return
+
+    @property
+    def finals(self):
+        return of(Final, self.events)
+
+    def reaches(self, state):
+        until(lambda: [status.state for status in of(Status, self.events)[-1:]] == [state])
+        return self
+
+    def hears(self, *parts):
+        self.process.stdin.write(pcm(*parts))
+
+    def ends(self):
+        status = self.process.wait(PATIENCE)
+        self._subscriber.join(PATIENCE)
+        return status

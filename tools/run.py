@@ -1,0 +1,93 @@
+"""Sets streamasr up in this checkout, then runs it or its tests.
+
+    python3 tools/run.py listen      any streamasr command, with its options
+    python3 tools/run.py test        pytest, with its options
+    python3 tools/run.py check       ruff, mypy and import-linter
+
+Python packages go into .venv. Missing system packages are installed with the system's package manager.
+"""
+
+import ctypes.util
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+PORTAUDIO = {
+    "apt-get": ["install", "-y", "libportaudio2"],
+    "dnf": ["install", "-y", "portaudio"],
+    "zypper": ["install", "-y", "libportaudio2"],
+    "pacman": ["-S", "--noconfirm", "portaudio"],
+}
+TEST_PACKAGES = ["pulseaudio", "pulseaudio-utils", "libasound2-plugins", "qemu-user"]
+"""Debian's names. Elsewhere, the tests that need a program are skipped without it."""
+
+
+def run(*command):
+    if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
+        sys.exit(f"set-up failed at: {' '.join(map(str, command))}")
+
+
+def as_root(manager, *arguments):
+    sudo = ["sudo"] if os.geteuid() else []
+    if manager == "apt-get":
+        run(*sudo, "apt-get", "update", "-qq")
+    run(*sudo, "env", "DEBIAN_FRONTEND=noninteractive", manager, *arguments)
+
+
+def debian_lacks(package):
+    return "ok installed" not in subprocess.run(["dpkg", "-s", package], capture_output=True, text=True).stdout
+
+
+def install_system_packages(testing):
+    """sounddevice's wheels for macOS and Windows hold PortAudio already."""
+    manager = next(filter(shutil.which, PORTAUDIO), None) if sys.platform == "linux" else None
+    if manager and not ctypes.util.find_library("portaudio"):
+        as_root(manager, *PORTAUDIO[manager])
+    if manager == "apt-get":
+        wanted = [] if importlib.util.find_spec("ensurepip") else ["python3-venv"]
+        if missing := list(filter(debian_lacks, wanted + TEST_PACKAGES * testing)):
+            as_root(manager, "install", "-y", "--no-install-recommends", *missing)
+
+
+def install_python_packages(testing):
+    stamp, project = VENV / ("with-tests" if testing else "installed"), (ROOT / "pyproject.toml").read_bytes()
+    if not (stamp.exists() and stamp.read_bytes() == project):
+        run(sys.executable, "-m", "venv", VENV)
+        run(BIN / "python", "-m", "pip", "install", "-e", ".[test]" if testing else ".")
+        stamp.write_bytes(project)
+
+
+def drop_stale_kernels():
+    """numba notices a change to a kernel's own file, but not to the files of the kernels it calls."""
+    newest = max(path.stat().st_mtime for path in ROOT.glob("streamasr/search/*.py"))
+    for index in ROOT.glob("streamasr/**/*.nbi"):
+        if index.stat().st_mtime < newest:
+            index.unlink()
+
+
+def main(command="--help", *arguments):
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("streamasr needs Python 3.11 or later")
+    testing = command in ("test", "check")
+    install_system_packages(testing)
+    install_python_packages(testing)
+    drop_stale_kernels()
+    if command == "check":
+        checks = ["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]
+        sys.exit(max(subprocess.call([BIN / tool, *options], cwd=ROOT) for tool, *options in checks))
+    if testing:
+        os.chdir(ROOT)
+    program = [BIN / "python", "-m", *(["pytest"] if testing else ["streamasr", command]), *arguments]
+    if os.name == "nt":
+        sys.exit(subprocess.call(program))
+    os.execv(program[0], program)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
