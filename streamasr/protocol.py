@@ -11,7 +11,7 @@ from msgspec import Struct
 
 Seconds = float
 Reason = Literal["endpoint", "flush", "max_length", "no_speech", "rejected", "cancelled"]
-State = Literal["loading", "listening", "paused", "no_signal", "no_device", "stopped"]
+State = Literal["loading", "listening", "paused", "asleep", "no_signal", "no_device", "stopped"]
 LOCAL_STREAM = "mic"
 
 
@@ -20,6 +20,7 @@ class Word(Struct, frozen=True):
     start: Seconds
     end: Seconds
     confidence: float
+    written: str = ""
 
 
 class Alternative(Struct, frozen=True):
@@ -60,6 +61,16 @@ class Final(Event, frozen=True):
     confidence: float = 0.0
     alternatives: list[Alternative] = []
     continues: bool = False
+    joined: list[str] = []
+    rule: str = ""
+    tags: list[str] = []
+
+
+class Keyword(Event, frozen=True):
+    phrase: str
+    confidence: float
+    start: Seconds
+    end: Seconds
 
 
 class Speech(Event, frozen=True):
@@ -87,17 +98,20 @@ class Status(Event, frozen=True):
 
 
 EVENTS = {str(kind.__struct_config__.tag): kind for kind in Event.__subclasses__()}
-Action = Literal["status", "pause", "resume", "toggle", "flush", "cancel", "forget", "reload", "stop"]
+Action = Literal["status", "pause", "resume", "toggle", "flush", "cancel", "forget", "reload", "stop", "hold"]
 ACTIONS = get_args(Action)
 
 
 class Request(Struct, frozen=True):
-    """A message to the control socket. Only `history` reads the fields after `cmd`."""
+    """A message to the control socket. `history` reads `run`, `stream` and `since`; `sleep`, `until`;
+    and `reload`, `settings`."""
 
-    cmd: Action | Literal["history"]
+    cmd: Action | Literal["history", "sleep"]
     run: str | None = None
     stream: str = LOCAL_STREAM
     since: int = 0
+    until: str = ""
+    settings: dict[str, Any] = {}
 
 
 class History(Struct, frozen=True):

@@ -12,6 +12,9 @@ from msgspec import Meta, Struct
 from streamasr.errors import StreamasrError
 from streamasr.textfiles import read_text
 
+FILES = "hotwords", "grammar", "keywords", "lm", "lattices"
+"""In a settings file, these paths start from its folder."""
+
 
 def about(metavar: str, description: str, **limits: Any) -> Meta:
     return Meta(title=metavar, description=description, **limits)
@@ -25,6 +28,19 @@ class Settings(Struct, frozen=True, kw_only=True):
     beam: Annotated[float, about("NATS", "how far behind the best a path may fall", gt=0, le=1000)] = 16.0
     max_active: Annotated[int, about("N", "the most paths kept for each frame", ge=1, le=100_000)] = 64
     nbest: Annotated[int, about("N", "how many sentences a final lists as alternatives", ge=0, le=100)] = 0
+    hotwords: Annotated[str, about("FILE", "names and phrases to favour, one a line")] = ""
+    grammar: Annotated[str, about("FILE", "hear only these sentences: JSGF, or one a line")] = ""
+    keywords: Annotated[str, about("FILE", "phrases to report as keyword events, one a line")] = ""
+    wake: Annotated[str, about("PHRASE", "publish nothing until this phrase is heard")] = ""
+    awake: Annotated[int, about("SECONDS", "how long the wake phrase lasts after the last words", ge=0)] = 8
+    lm: Annotated[str, about("FILE", "an n-gram model in the ARPA format")] = ""
+    lm_weight: Annotated[float, about("X", "how much the n-gram model counts", gt=0, le=20)] = 0.5
+    lattices: Annotated[str, about("FOLDER", "save each utterance's lattice there, as SLF and SVG")] = ""
+    punctuation: Annotated[bool, about("", "add commas, stops and question marks")] = True
+    capitals: Annotated[bool, about("", "capitalise sentences and names")] = True
+    numbers: Annotated[bool, about("", "write numbers, money, times and dates in digits")] = True
+    drop_fillers: Annotated[bool, about("", "leave um and uh out of the text")] = True
+    replacements: Annotated[dict[str, str], about("", "spoken phrases, and what to write for them")] = {}
     device: Annotated[str, about("NAME", "the microphone, by part of its name")] = ""
     input: Annotated[str, about("FILE", "play a file in real time, or - for 16 kHz mono s16le on stdin")] = ""
     paused: Annotated[bool, about("", "start with the microphone off")] = False
@@ -34,7 +50,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     def updated(self, values: dict[str, Any], origin: str = "settings") -> "Settings":
         """Return these settings with `values` in place. Errors name `origin` and the key."""
-        kinds = {field.name: field.type for field in msgspec.structs.fields(self)}
+        kinds = {field.name: field.type for field in FIELDS}
         changes = {}
         for key, value in values.items():
             name = key.lower().replace("-", "_")
@@ -50,11 +66,14 @@ class Settings(Struct, frozen=True, kw_only=True):
         return msgspec.structs.replace(self, **changes)
 
     def __post_init__(self) -> None:
-        for field in msgspec.structs.fields(self):
+        for field in FIELDS:
             try:
                 msgspec.convert(getattr(self, field.name), field.type)
             except msgspec.ValidationError as error:
                 raise StreamasrError(f"bad value for '{field.name}': {error}") from error
+
+
+FIELDS = msgspec.structs.fields(Settings)
 
 
 def user_config() -> Path:
@@ -67,6 +86,10 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     if config or path.exists():
         try:
             settings = settings.updated(tomllib.loads(read_text(path)), str(path))
+            files = {name: file for name in FILES if (file := getattr(settings, name))}
+            settings = settings.updated(
+                {name: str(path.parent / Path(file).expanduser()) for name, file in files.items()}
+            )
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise StreamasrError(f"{path}: {error}") from error
     return settings.updated(flags, "options")

@@ -1,5 +1,7 @@
 """Writes an ONNX graph whose weights go to disk one by one, so that no model need fit in memory."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import gcd
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -93,3 +95,12 @@ class GraphBuilder:
         graph = helper.make_graph(self._nodes, path.stem, self._inputs, self._outputs, self._constants)
         opsets = [helper.make_opsetid("", 18), helper.make_opsetid(MICROSOFT, 1)]
         path.write_bytes(helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString())
+
+
+@contextmanager
+def building(path: Path) -> Iterator[GraphBuilder]:
+    """Save the graph built in the block as `path`, with its weights beside it."""
+    with path.with_suffix(".weights").open("wb") as weights:
+        builder = GraphBuilder(weights)
+        yield builder
+        builder.save(path)

@@ -8,7 +8,7 @@ from streamasr.recognition.recognizer import Recognizer
 
 def run(arguments: Namespace) -> None:
     clips = read_manifest(arguments.manifest)
-    recognizer = Recognizer(arguments.settings())
+    recognizer = Recognizer(arguments.settings().updated({"punctuation": False, "capitals": False}))
     with progress_bar() as progress:
         heard = [spoken(recognizer.transcribe(clip.path)) for clip in progress.track(clips, description="Clips")]
     errors = word_errors([clip.text for clip in clips], heard, arguments.verbatim)

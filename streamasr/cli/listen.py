@@ -7,7 +7,7 @@ from rich.text import Text
 
 from streamasr.cli.signals import stop_on_signal
 from streamasr.cli.subscribe import describe
-from streamasr.protocol import Event, Final, Gap, Partial, Status
+from streamasr.protocol import Event, Final, Gap, Keyword, Partial, Status
 from streamasr.recognition.listener import Listener
 
 METER_CELLS, METER_FLOOR_DB = 12, -70
@@ -38,8 +38,8 @@ class Display:
             self.partial = None
             if event.text:
                 print(event.text, flush=True)
-        elif isinstance(event, Gap):
-            print(f"streamasr: {describe(event)}", file=sys.stderr)
+        elif isinstance(event, Gap | Keyword):
+            print(f"{event.topic}: {describe(event)}", file=sys.stderr)
         elif isinstance(event, Status) and event.state != self._state:
             self._state = event.state
             if event.state in TROUBLE and not sys.stdout.isatty():

@@ -8,21 +8,22 @@ from importlib import import_module
 from pathlib import Path
 from typing import get_args
 
-import msgspec
-
 from streamasr.errors import StreamasrError
 from streamasr.protocol import ACTIONS, EVENTS
-from streamasr.settings import Settings, load_settings
+from streamasr.settings import FIELDS, Settings, load_settings
 
-RECOGNITION = "model", "threads", "endpoint", "beam", "max_active", "nbest"
-LIVE = *RECOGNITION, "latency_budget", "device", "input"
+MODEL = "model", "threads"
+WORDS = "hotwords", "grammar", "lm", "lm_weight", "lattices"
+TEXT = "punctuation", "capitals", "numbers", "drop_fillers"
+RECOGNITION = *MODEL, *WORDS, *TEXT, "endpoint", "beam", "max_active", "nbest"
+LIVE = *RECOGNITION, "keywords", "wake", "awake", "latency_budget", "device", "input"
 SOCKETS = "pub", "control"
 
 
 def add_settings(parser: ArgumentParser, names: tuple[str, ...]) -> None:
     group = parser.add_argument_group("settings")
     group.add_argument("--config", type=Path, metavar="FILE", help="a TOML file of settings")
-    for field in msgspec.structs.fields(Settings):
+    for field in FIELDS:
         if field.name in names:
             kind, about = get_args(field.type)
             flag = f"--{field.name.replace('_', '-')}"
@@ -58,6 +59,16 @@ def build_parser() -> ArgumentParser:
     evaluate = command("eval", "measure the word error rate on a manifest", *RECOGNITION)
     evaluate.add_argument("manifest", type=Path, help="a table with the columns 'path' and 'text'")
     evaluate.add_argument("--verbatim", action="store_true", help="compare lower-cased words, with no normaliser")
+    align = command("align", "find the times of a known transcript's words", *MODEL)
+    align.add_argument("file", type=Path, help="audio or video")
+    align.add_argument("transcript", help="a text file, or the words themselves")
+    align.add_argument("--format", choices=["tsv", "json"], default="tsv")
+    lm = command("lm", "build an n-gram model from text")
+    lm.add_argument("texts", nargs="+", type=Path, metavar="TEXT", help="plain text, with no sentence across lines")
+    lm.add_argument(
+        "--out", type=Path, required=True, metavar="FILE", help="an ARPA file, compressed if it ends in .gz"
+    )
+    lm.add_argument("--order", type=int, choices=range(1, 6), default=3)
     command("devices", "list the microphones")
     return parser
 

@@ -4,13 +4,15 @@ from argparse import Namespace
 import msgspec
 
 from streamasr.client import Client, Disconnected, Missed
-from streamasr.protocol import Event, Final, Gap, Partial, Speech, Status
+from streamasr.protocol import Event, Final, Gap, Keyword, Partial, Speech, Status
 
 
 def describe(event: Event) -> str:
     match event:
         case Partial() | Final():
             return event.text
+        case Keyword():
+            return event.phrase
         case Speech():
             return f"began at {event.start:.2f} s" if event.active else f"ended at {event.end:.2f} s"
         case Gap():

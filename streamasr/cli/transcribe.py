@@ -13,6 +13,7 @@ from streamasr.cli.progress import progress_bar
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Final, Sequencer
 from streamasr.recognition.recognizer import Recognizer
+from streamasr.text.continued import join_continued
 from streamasr.text.subtitles import subtitles
 from streamasr.units import RATE, Floats
 
@@ -29,11 +30,11 @@ def tracked_blocks(name: str, progress: Progress) -> Iterator[Floats]:
 
 def formatted(finals: Iterable[Final], name: str, form: str, labelled: bool) -> Iterator[str]:
     if form == "text":
-        return (f"{name}: {final.text}" if labelled else final.text for final in finals)
+        return (f"{name}: {final.text}" if labelled else final.text for final in join_continued(finals) if final.text)
     if form == "json":
         stamped = map(Sequencer().stamp, finals)
         return (msgspec.json.encode(msgspec.to_builtins(final) | {"file": name}).decode() for final in stamped)
-    return subtitles(finals, vtt=form == "vtt")
+    return subtitles(join_continued(finals), vtt=form == "vtt")
 
 
 def output_paths(arguments: Namespace) -> list[Path | None]:
@@ -52,7 +53,9 @@ def run(arguments: Namespace) -> int:
     labelled = len(arguments.files) > 1 and not arguments.out
     with progress_bar() as progress:
         for name, path in zip(arguments.files, paths, strict=True):
-            lines = formatted(recognizer.transcribe(tracked_blocks(name, progress)), name, arguments.format, labelled)
+            lines = formatted(
+                recognizer.transcribe(tracked_blocks(name, progress), Path(name).stem), name, arguments.format, labelled
+            )
             try:
                 if path:
                     path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")

@@ -74,7 +74,9 @@ class Daemon:
             "flush": listener.flush,
             "cancel": listener.cancel,
             "forget": self._publisher.forget,
-            "reload": lambda: listener.configure(self._read_settings()),
+            "reload": lambda: listener.configure(self._read_settings().updated(request.settings)),
+            "hold": lambda: listener.resume(held=True),
+            "sleep": lambda: listener.sleep(request.until),
             "stop": listener.stop,
         }
         actions[request.cmd]()

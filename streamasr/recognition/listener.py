@@ -7,17 +7,17 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from streamasr.acoustic.parakeet.model import prepare
 from streamasr.audio.microphone import Microphone
 from streamasr.audio.playback import Playback
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Event, State, Status
 from streamasr.recognition.capture import Capture
-from streamasr.recognition.recognizer import Recognizer
+from streamasr.recognition.recognizer import Recognizer, fetch_models
 from streamasr.recognition.setup import build_setup
 from streamasr.recognition.stream import Stream
 from streamasr.recognition.transcriber import SILENCE_DB, Transcriber
 from streamasr.settings import Settings
+from streamasr.text.spoken import spoken_words
 
 TICK_SECONDS = 0.1
 HEARTBEAT_SECONDS = 1.0
@@ -52,6 +52,7 @@ class Listener:
         self._stopping, self._stopped = threading.Event(), threading.Event()
         self._error: Exception | None = None
         self._announced, self._announced_at = "", 0.0
+        self._held = False
         self._recognition = self._thread(self._recognise)
         self._supervision = self._thread(self._supervise)
 
@@ -84,9 +85,13 @@ class Listener:
             self._capture.pause(LINGER_SECONDS if speaking else 0)
             self._tend()
 
-    def resume(self) -> None:
-        """Return once audio flows."""
+    def resume(self, held: bool = False) -> None:
+        """Return once audio flows. If `held`, as for push-to-talk, no silence ends the utterance."""
         with self._capture_lock:
+            self._held = held
+            if self._transcriber:
+                self._transcriber.stream.held = held
+                self.sleep("")
             self._capture.resume()
             self._tend()
 
@@ -100,10 +105,17 @@ class Listener:
         """Use `settings` from the next utterance on. If any of them is refused, nothing changes."""
         if fixed := [name for name in NEED_RESTART if getattr(settings, name) != getattr(self.settings, name)]:
             raise StreamasrError(f"changing {', '.join(fixed)} needs a restart; nothing was changed")
+        stream = self._stream()
+        stream.setup, self.settings = build_setup(settings, stream.model), settings
+
+    def sleep(self, until: str) -> None:
+        """Report nothing until the phrase `until` is said on its own. An empty phrase wakes it now."""
+        self._stream().reporter.sleeping_until = " ".join(spoken_words(until))
+
+    def _stream(self) -> Stream:
         if not self._transcriber:
             raise StreamasrError("the model is still loading; try again once it listens")
-        stream = self._transcriber.stream
-        stream.setup, self.settings = build_setup(settings, stream.model), settings
+        return self._transcriber.stream
 
     def status(self) -> Status:
         source, transcriber = self._capture.source, self._transcriber
@@ -120,6 +132,8 @@ class Listener:
             return "paused"
         if self._capture.lost_at is not None:
             return "no_device"
+        if self._transcriber.stream.reporter.sleeping_until:
+            return "asleep"
         return "no_signal" if self._transcriber.silent_seconds >= NO_SIGNAL_SECONDS else "listening"
 
     def _emit(self, event: Event) -> None:
@@ -152,13 +166,13 @@ class Listener:
 
     def _recognise(self) -> None:
         """A download can outlast the ring, so it comes first. Loading cannot, so capture runs meanwhile."""
-        prepare(self.settings.model)
+        fetch_models(self.settings)
         if not self._capture.source.can_wait:
             self._start_capture()
         transcriber = Transcriber(Recognizer(self.settings).stream(), self._emit, self._partials_wanted)
         with self._capture_lock:
             self._start_capture()
-            self._transcriber = transcriber
+            self._transcriber, transcriber.stream.held = transcriber, self._held
             self._tend()
         for ring in iter(self._capture.rings.get, None):
             transcriber.drain(ring)

@@ -1,5 +1,6 @@
 """The loaded models, shared by every stream."""
 
+import time
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -8,15 +9,23 @@ import numpy as np
 
 from streamasr.acoustic.detector import STEP, Detector
 from streamasr.acoustic.model import AcousticModel
-from streamasr.acoustic.parakeet.model import Parakeet
+from streamasr.acoustic.parakeet import model as parakeet
+from streamasr.acoustic.whisper import punctuator
 from streamasr.audio.files import read_blocks
 from streamasr.protocol import Final
-from streamasr.recognition.setup import build_setup
+from streamasr.recognition.setup import build_setup, wants_punctuator
 from streamasr.recognition.stream import Stream
 from streamasr.search.pruning import Pruning
 from streamasr.search.viterbi import Viterbi
 from streamasr.settings import Settings
 from streamasr.units import Floats
+
+
+def fetch_models(settings: Settings) -> None:
+    """Download and convert whatever `settings` need and the cache lacks."""
+    parakeet.prepare(settings.model)
+    if wants_punctuator(settings):
+        punctuator.prepare()
 
 
 class Recognizer:
@@ -28,17 +37,20 @@ class Recognizer:
 
     def __init__(self, settings: Settings | None = None) -> None:
         settings = settings or Settings()
-        self.model: AcousticModel = Parakeet(settings.model, settings.threads)
+        self.model: AcousticModel = parakeet.Parakeet(settings.model, settings.threads)
         self.setup = build_setup(settings, self.model)
         self._compile_kernels()
 
-    def stream(self, live: bool = True) -> Stream:
-        """Return a new stream. One that is not `live` gives no partials and has no latency budget."""
-        return Stream(self.model, self.setup, live)
+    def stream(self, live: bool = True, name: str = "") -> Stream:
+        """Return a new stream. One that is not `live` gives no partials and has no latency budget.
 
-    def transcribe(self, audio: str | Path | Iterable[Floats]) -> Iterator[Final]:
+        name: how its saved lattices begin; by default, the date and time.
+        """
+        return Stream(self.model, self.setup, live, name or time.strftime("%Y%m%d-%H%M%S"))
+
+    def transcribe(self, audio: str | Path | Iterable[Floats], name: str = "") -> Iterator[Final]:
         """Yield the finals that have words in a file, or in blocks of 16 kHz mono samples."""
-        stream = self.stream(live=False)
+        stream = self.stream(live=False, name=name)
         blocks = read_blocks(Path(audio)) if isinstance(audio, str | Path) else audio
         for block in chain([blocks] if isinstance(blocks, np.ndarray) else blocks, [None]):
             events = stream.flush() if block is None else stream.feed(block)
@@ -47,6 +59,6 @@ class Recognizer:
     def _compile_kernels(self) -> None:
         """numba compiles or loads each kernel at its first call, which should not be someone's first word."""
         Detector().push(np.zeros(STEP, np.float32))
-        search = Viterbi(self.model.graph, self.setup.language, self.model.spellings, Pruning())
+        search = Viterbi(self.model.graph, self.setup.languages["words"], self.model.spellings, Pruning())
         search.advance(np.zeros((0, 0), np.float32), 0)
         search.ended()

@@ -1,21 +1,21 @@
-"""One source of audio: finds its utterances, schedules their passes, and reports them as events."""
+"""One source of audio: finds its utterances, and decides when each pass runs."""
 
 import time
 from collections import deque
+from collections.abc import Callable
 from math import inf
-from statistics import fmean
 
 import numpy as np
 
 from streamasr.acoustic.detector import STEP, Detector
 from streamasr.acoustic.model import AcousticModel
 from streamasr.errors import StreamasrError
-from streamasr.protocol import Alternative, Event, Final, Partial, Reason, Seconds, Speech, Word
+from streamasr.protocol import Event, Reason, Seconds
 from streamasr.recognition.budget import Budget
 from streamasr.recognition.endpointer import ONSET_STEPS, TAIL, Endpointer
+from streamasr.recognition.reporter import Reporter
 from streamasr.recognition.setup import Setup
-from streamasr.recognition.stability import count_stable
-from streamasr.recognition.utterance import Utterance
+from streamasr.recognition.utterance import Reading, Utterance
 from streamasr.search.pruning import Pruning
 from streamasr.units import RATE, Floats, samples
 
@@ -28,36 +28,39 @@ BRIDGEABLE = samples(300)
 LAST_PEEK = samples(60)
 """How far into a pause its peek comes. There are no more until speech resumes."""
 CLOSING_COST = 0.04
-"""Seconds that a closing pass takes for each second of audio. A fixed guess, so that load never changes finals."""
+"""Seconds that a closing pass takes for each second of audio. It is fixed, so that load never changes finals."""
 MIN_WINDOW = samples(4800)
-FINAL_SLACK = samples(100)
+FINAL_SLACK = samples(40)
 LATTICE_BEAM = 12.0
+GRAMMAR_BEAM = 2.0
+"""The beam is this many times wider under a grammar, whose path must outlive sounds that it does not fit."""
 
 
 class Stream:
-    """Call its methods from one thread at a time.
+    """Call its methods from one thread at a time. Any thread may set these:
 
-    Any thread may turn `partials` off, to save their cost, or replace `setup` from the next utterance on.
+    partials: whether to spend time on them. held: no pause ends the utterance, as for push-to-talk.
+    setup: takes effect with the next utterance.
     """
 
-    def __init__(self, model: AcousticModel, setup: Setup, live: bool) -> None:
-        self.partials = self._live = live
-        self.model, self._scorer = model, model.scorer()
+    def __init__(self, model: AcousticModel, setup: Setup, live: bool, name: str) -> None:
+        self.model, self.setup, self.reporter = model, setup, Reporter(name)
+        self.partials, self.held = live, False
+        self.on_utterance: Callable[[Utterance], None] = lambda _: None
+        self._live, self._scorer = live, model.scorer()
         self._detector, self._endpointer = Detector(), Endpointer()
         self._recent: deque[Floats] = deque(maxlen=RECENT // STEP)
         self._unstepped: Floats = np.zeros(0, np.float32)
-        self._position = self._spent = self._count = 0
+        self._position = self._spent = self._onset = 0
         self._utterance: Utterance | None = None
-        self._shown: list[Word] = []
-        self._events: list[Event] = []
-        self._due = self._onset = 0.0
-        self.setup = setup
+        self._due = 0.0
         self._adopt(setup)
 
     def _adopt(self, setup: Setup) -> None:
         self._setup, settings = setup, setup.settings
         limit_ms = settings.latency_budget if self._live else inf
-        self.budget = Budget(limit_ms, Pruning(settings.beam, settings.max_active, LATTICE_BEAM))
+        beam = settings.beam * (GRAMMAR_BEAM if setup.grammar else 1.0)
+        self.budget = Budget(limit_ms, Pruning(beam, settings.max_active, LATTICE_BEAM))
         self._window = round(min(self.model.window, max(MIN_WINDOW, limit_ms / 1000 / CLOSING_COST * RATE)))
         self._endpoint = samples(settings.endpoint)
 
@@ -70,19 +73,22 @@ class Stream:
     def speaking(self) -> bool:
         return self._utterance is not None
 
-    def feed(self, audio: Floats, lag: Seconds = 0.0) -> list[Event]:
-        """Take any amount of 16 kHz mono audio between -1 and 1. lag: how long it has been waiting."""
+    def feed(self, audio: Floats, lag: Seconds = 0.0, peek: bool = True) -> list[Event]:
+        """Take any amount of 16 kHz mono audio between -1 and 1.
+
+        lag: how long it has been waiting. peek: turn it off when so much more waits that a partial would be stale.
+        """
         if audio.ndim != 1 or audio.dtype.kind != "f":
             raise StreamasrError(f"audio must be one channel of floats, not {audio.dtype} of shape {audio.shape}")
         self._due = time.monotonic() - lag
-        audio = np.concatenate([self._unstepped, np.nan_to_num(audio, posinf=0, neginf=0)], dtype=np.float32)
+        audio = np.concatenate([self._unstepped, np.where(np.isfinite(audio), audio, 0)], dtype=np.float32)
         whole = audio.size // STEP * STEP
         self._unstepped = audio[whole:]
         for at in range(0, whole, RECENT):
             block = audio[at : min(whole, at + RECENT)]
             for step, probability in zip(block.reshape(-1, STEP), self._detector.push(block), strict=True):
                 self._step(step, probability)
-        if self._utterance and self.partials and self._peek_is_due(self._utterance):
+        if self._utterance and peek and self._peek_is_due(self._utterance):
             self._utterance.peek(self._due)
             self._review(self._utterance)
         return self._take_events()
@@ -113,7 +119,7 @@ class Stream:
         return events
 
     def _take_events(self) -> list[Event]:
-        events, self._events = self._events, []
+        events, self.reporter.events = self.reporter.events, []
         return events
 
     def _step(self, audio: Floats, probability: float) -> None:
@@ -129,16 +135,14 @@ class Stream:
     def _begin(self, start: int, onset: int) -> None:
         if self.setup is not self._setup:
             self._adopt(self.setup)
-        self._count += 1
-        self._onset, self._shown = max(start, onset) / RATE, []
-        self._utterance = Utterance(self.model, self._setup.language, self._scorer, self.budget, start)
-        recent = np.concatenate(self._recent)
+        self._onset, recent = max(start, onset), np.concatenate(self._recent)
+        self._utterance = Utterance(self.model, self._setup.languages, self._scorer, self.budget, start)
         self._utterance.push(recent[recent.size - (self._position - start) :])
-        self._events.append(Speech(self._count, True, self._onset))
+        self.reporter.begin(self._setup, self._utterance, self._onset / RATE)
 
     def _schedule(self, utterance: Utterance) -> None:
         """End the utterance, or run a closing pass, if this is the moment for it."""
-        if self._endpointer.quiet >= self._endpoint:
+        if self._endpointer.quiet >= self._endpoint and not self.held:
             self._finish(utterance, "endpoint")
         elif utterance.end - utterance.start >= MAX_LENGTH:
             self._finish(utterance, "max_length")
@@ -147,13 +151,14 @@ class Stream:
             self._review(utterance)
 
     def _closing_is_due(self, utterance: Utterance) -> bool:
-        """One is due when the window is full, or in a pause if waiting for the endpoint would make the final
-        late. Should speech resume, that pass is no waste: it settles all but the last of what it covers."""
+        """One is due when the window is full. In a pause, one is due if it may find a command or a keyword, or
+        if waiting for the endpoint would make the final late. Should speech resume, that pass is no waste:
+        it settles all but the last of what it covers."""
         quiet, unsettled = self._endpointer.quiet, self._endpointer.audio_end - utterance.settled
         if utterance.closed >= self._endpointer.speech_end + TAIL:
             return False
-        late = quiet >= TAIL and quiet + unsettled * CLOSING_COST >= self._endpoint + FINAL_SLACK
-        return unsettled >= self._window or (self._live and late)
+        urgent = len(self._setup.languages) > 1 or quiet + unsettled * CLOSING_COST >= self._endpoint + FINAL_SLACK
+        return unsettled >= self._window or (self._live and quiet >= TAIL and urgent)
 
     def _close(self, utterance: Utterance) -> None:
         if not self._endpointer.covered(utterance.closed):
@@ -162,43 +167,40 @@ class Stream:
 
     def _peek_is_due(self, utterance: Utterance) -> bool:
         quiet, fresh = self._endpointer.quiet, self._position - utterance.scored
+        wanted = self.partials or (self._live and "keywords" in self._setup.languages)
+        if not wanted or self.reporter.sleeping_until:
+            return False
         if quiet >= LAST_PEEK:
             return quiet < min(fresh, TAIL) and not self.budget.hurry
-        return min(fresh, self._position - self._onset * RATE) >= self.budget.peek_interval
+        return min(fresh, self._position - self._onset) >= self.budget.peek_interval
 
     def _review(self, utterance: Utterance) -> None:
-        """Report what a pass found."""
-        words, heard = utterance.leading(), utterance.scored / RATE
-        if heard - (words[-1].end if words else self._onset) >= (self._endpoint + WORDLESS) / RATE:
+        """Act on what a pass found."""
+        self.reporter.spot(ended=False)
+        heard = utterance.heard()
+        wordless = utterance.scored - (heard[-1].end * RATE if heard else self._onset) >= self._endpoint + WORDLESS
+        paused = self._endpointer.covered(utterance.closed)
+        if not self.held and (wordless or (paused and self._is_complete_command(utterance))):
             self._finish(utterance, "endpoint")
-        elif self.partials and (words or self._shown):
-            stable, text = count_stable(words, self._shown, heard), " ".join(word.word for word in words)
-            self._events.append(Partial(self._count, words, stable, text, words[0].start if words else heard, heard))
-            self._shown = words
+        elif self.partials:
+            self.reporter.partial(utterance.read("words", ended=False).words if self._setup.grammar else heard)
+
+    def _is_complete_command(self, utterance: Utterance) -> bool:
+        grammar = self._setup.grammar
+        words = [word.word for word in utterance.read("words", ended=True).words] if grammar else []
+        return bool(grammar and words and grammar.is_complete(words))
 
     def _finish(self, utterance: Utterance, reason: Reason) -> None:
-        lattice = None
+        reading = Reading([])
         if reason != "cancelled":
             self._close(utterance)
             if reason == "max_length" and utterance.closed == utterance.end:
                 utterance.cut()
-            lattice = utterance.ended()
-        words = utterance.words(lattice)
-        utterance.finish(keep=bool(words))
-        self._utterance, self._spent = None, min(self._position, max(utterance.start, utterance.closed))
-        end = max(
-            self._onset,
-            min(self._endpointer.speech_end, self._position if lattice is None else self._spent) / RATE,
-        )
-        self._events.append(Speech(self._count, False, self._onset, end))
-        if lattice and words:
-            sentences = lattice.sentences(self._setup.settings.nbest) if self._setup.settings.nbest else []
-            alternatives = [Alternative(" ".join(span.word for span in spans), score) for spans, score in sentences]
-            text, confidence = " ".join(word.word for word in words), fmean(word.confidence for word in words)
-            self._events.append(
-                Final(self._count, reason, words[0].start, words[-1].end, text, words, confidence, alternatives)
-            )
-        else:
-            self._events.append(Final(self._count, reason if reason == "cancelled" else "no_speech", self._onset, end))
+            reading = utterance.read("words", ended=True)
+            self.on_utterance(utterance)
+        self._utterance = None
+        self._spent = self._position if reason == "cancelled" else min(self._position, utterance.closed)
+        self.reporter.final(reading, reason, min(self._endpointer.speech_end, self._spent) / RATE)
+        utterance.finish(keep=bool(reading.words) or reading.rejected)
         if reason == "max_length" and self._spent < self._endpointer.speech_end:
             self._begin(self._spent, self._spent)

@@ -61,6 +61,6 @@ class Transcriber:
         self.silent_seconds = self.silent_seconds + seconds if self.level_db <= SILENCE_DB + 1 else 0.0
         lag = backlog + seconds
         self._due = time.monotonic() - lag
-        self.stream.partials = backlog < PEEK_BACKLOG and self._partials_wanted()
-        self.report(self.stream.feed(audio, lag))
+        self.stream.partials = self._partials_wanted()
+        self.report(self.stream.feed(audio, lag, peek=backlog < PEEK_BACKLOG))
         self._due = None

@@ -1,11 +1,14 @@
-"""One utterance: runs the acoustic model's passes through the search, and reads words off the result."""
+"""One utterance: runs the acoustic model's passes through the searches, and reads words off the result."""
 
 import time
 from collections.abc import Callable
 from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
 
 from streamasr.acoustic.model import AcousticModel, Scorer, Scores
-from streamasr.protocol import Word
+from streamasr.protocol import Seconds, Word
 from streamasr.recognition.budget import Budget
 from streamasr.search.language import Language
 from streamasr.search.lattice import Lattice
@@ -15,26 +18,63 @@ from streamasr.units import RATE, Floats, samples
 POSTERIOR_SCALE = 0.5
 LEAD, TRAIL = samples(40), samples(200)
 """A CTC label marks an instant of its sound. Words begin and end about this far from their outer labels."""
+MISFIT, MISFIT_PER_LETTER = 10.0, 0.7
+"""How far a grammar's sentence may score below the best free one, in natural log units, and be accepted."""
+
+
+class Reading(NamedTuple):
+    """`rejected` means that there was speech, and the grammar has no sentence like it."""
+
+    words: list[Word]
+    lattice: Lattice | None = None
+    rejected: bool = False
+
+
+def timed_words(lattice: Lattice, position: Callable[[int], int], start: Seconds, end: Seconds) -> list[Word]:
+    """Return the best path's words, kept within `start` and `end`. `position` gives a frame's sample."""
+    starts = [max(start, (position(span.first_frame) - LEAD) / RATE) for span in lattice.best]
+    rows = zip(lattice.best, starts, [*starts[1:], end], lattice.confidences(POSTERIOR_SCALE), strict=False)
+    return [
+        Word(span.word, start, max(start, min((position(span.last_frame) + TRAIL) / RATE, limit)), confidence)
+        for span, start, limit, confidence in rows
+    ]
 
 
 class Utterance:
-    """Positions are in samples on the stream's clock. `start` is where its audio begins, pre-roll included."""
+    """Positions are in samples on the stream's clock: `start` and `end` of its audio, how far any pass has
+    `scored`, and where the last pass ended if it `closed`."""
 
-    def __init__(self, model: AcousticModel, language: Language, scorer: Scorer, budget: Budget, start: int) -> None:
+    def __init__(
+        self, model: AcousticModel, languages: dict[str, Language], scorer: Scorer, budget: Budget, start: int
+    ) -> None:
         self.start = self.end = self.scored = self.closed = start
-        self._model, self._scorer, self._budget = model, scorer, budget
-        self._search = Viterbi(model.graph, language, model.spellings, budget.pruning)
+        self.model, self._scorer, self._budget = model, scorer, budget
+        self._searches = {
+            name: Viterbi(model.graph, language, model.spellings, budget.pruning)
+            for name, language in languages.items()
+        }
+        self._audio: list[Floats] = []
+        self._settled: list[Floats] = []
+        self._unsettled: Floats = np.zeros((0, 0), np.float32)
 
     @property
     def settled(self) -> int:
-        return self.position(self._search.settled_frames)
+        return self.position(self._searches["words"].settled_frames)
 
     def position(self, frame: int) -> int:
-        return self.start + frame * self._model.frame
+        return self.start + frame * self.model.frame
 
     def push(self, audio: Floats) -> None:
         self._scorer.push(audio)
+        self._audio.append(audio)
         self.end += audio.size
+
+    def audio(self, start: Seconds, end: Seconds) -> Floats:
+        first, last = (max(0, min(round(seconds * RATE), self.closed) - self.start) for seconds in (start, end))
+        return np.concatenate(self._audio)[first:last]
+
+    def scores(self) -> Floats:
+        return np.concatenate([*self._settled, self._unsettled])
 
     def peek(self, due: float) -> None:
         """due: when the audio became due for processing, on the monotonic clock."""
@@ -44,51 +84,48 @@ class Utterance:
     def close(self, end: int, due: float) -> None:
         """Score the audio up to `end` with full context, unless the search already stands there."""
         while self.closed != end:
-            self.closed = min(end, self.settled + self._model.window)
+            self.closed = min(end, self.settled + self.model.window)
             self._pass(lambda: self._scorer.close(self.closed - self.start), due)
         self.scored = max(end, self.scored)
 
     def _pass(self, score: Callable[[], Scores], due: float) -> None:
         began = time.monotonic()
-        self._scores = score()
+        scores = score()
         scored = time.monotonic()
-        self._search.pruning = self._budget.pruning
-        self._search.advance(*self._scores)
+        self._advance(scores)
         now = time.monotonic()
         self._budget.observe(1000 * (now - due), 1000 * (scored - began), 1000 * (now - scored))
 
+    def _advance(self, scores: Scores) -> None:
+        self._settled.append(scores.values[: scores.settled].copy())
+        self._unsettled = scores.values[scores.settled :]
+        for search in self._searches.values():
+            search.pruning = self._budget.pruning
+            search.advance(*scores)
+
     def cut(self) -> None:
         """Move the end of a closed utterance back into the first break between words that is not settled."""
-        lattice, settled = self._search.leading(), self._search.settled_frames
-        spans = lattice.best if lattice else []
-        breaks = [(a.last_frame + b.first_frame + 1) // 2 for a, b in pairwise(spans)]
+        search = self._searches.get("free", self._searches["words"])
+        lattice, settled = search.leading(), search.settled_frames
+        breaks = [(a.last_frame + b.first_frame + 1) // 2 for a, b in pairwise(lattice.best if lattice else [])]
         frame = next((frame for frame in breaks if frame >= settled), None)
         if frame is not None:
-            self._search.advance(self._scores.values[self._scores.settled :][: frame - settled], 0)
+            self._advance(Scores(self._unsettled[: frame - settled], 0))
             self.closed = self.position(frame)
 
-    def leading(self) -> list[Word]:
-        return self.words(self._search.leading())
-
-    def ended(self) -> Lattice | None:
-        return self._search.ended()
-
     def finish(self, keep: bool) -> None:
-        self._scorer.finish((self.closed - self.start) // self._model.frame if keep else 0)
+        self._scorer.finish((self.closed - self.start) // self.model.frame if keep else 0)
 
-    def words(self, lattice: Lattice | None) -> list[Word]:
-        if lattice is None:
-            return []
-        starts = [max(self.start, self.position(span.first_frame) - LEAD) for span in lattice.best]
-        limits = [*starts[1:], self.scored]
-        return [
-            Word(
-                span.word,
-                start / RATE,
-                max(start, min(self.position(span.last_frame) + TRAIL, limit)) / RATE,
-                confidence,
-            )
-            for span, start, limit, confidence in zip(
-                lattice.best, starts, limits, lattice.confidences(POSTERIOR_SCALE), strict=False
-            )
-        ]
+    def read(self, name: str, ended: bool) -> Reading:
+        """Return what a search finds so far, or what it would if the utterance `ended` here."""
+        lattice = self._searches[name].ended() if ended else self._searches[name].leading()
+        words = timed_words(lattice, self.position, self.start / RATE, self.scored / RATE) if lattice else []
+        if name == "words" and "free" in self._searches and (free := self._searches["free"].leading()):
+            allowed = MISFIT + MISFIT_PER_LETTER * sum(len(word.word) for word in words)
+            if not lattice or not words or free.score - lattice.score > allowed:
+                return Reading([], rejected=bool(free.best))
+        return Reading(words, lattice)
+
+    def heard(self) -> list[Word]:
+        """Return the words so far, whatever a grammar makes of them."""
+        return self.read("free" if "free" in self._searches else "words", ended=False).words

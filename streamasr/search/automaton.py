@@ -1,6 +1,6 @@
 """Deterministic weighted automata with back-off: one form for lexical trees, grammars, n-grams and hotwords."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,28 +23,22 @@ class Automaton(NamedTuple):
     edges: np.ndarray
 
 
-class Edge(NamedTuple):
-    target: int
-    weight: float = 0.0
-    output: int = NONE
+EdgeRow = tuple[int, int, int, float, int]
+"""An edge's source, symbol, target, weight and output."""
 
 
-class Node(NamedTuple):
-    edges: Mapping[int, Edge]
-    fallback: int = NONE
-    weight: float = 0.0
+def compile_automaton(edges: Sequence[EdgeRow], fallbacks: Sequence[tuple[int, float]]) -> Automaton:
+    """Lay out edges given in any order. fallbacks: each node's, with its weight."""
+    rows = np.array(edges, [("source", "i4"), *EDGE.descr])
+    rows = rows[np.lexsort([rows["symbol"], rows["source"]])]
+    bounds = np.searchsorted(rows["source"], np.arange(len(fallbacks) + 1))
+    nodes = np.zeros(len(fallbacks), NODE)
+    nodes["first"], nodes["last"] = bounds[:-1], bounds[1:]
+    nodes["fallback"], nodes["weight"] = np.transpose(fallbacks)
+    return Automaton(nodes, rows[["symbol", "target", "weight", "output"]].astype(EDGE))
 
 
-def compile_automaton(nodes: Sequence[Node]) -> Automaton:
-    rows = []
-    edges: list[tuple[float, ...]] = []
-    for node in nodes:
-        rows.append((len(edges), len(edges) + len(node.edges), node.fallback, node.weight))
-        edges += [(symbol, *node.edges[symbol]) for symbol in sorted(node.edges)]
-    return Automaton(np.array(rows, NODE), np.array(edges, EDGE))
-
-
-ANYTHING = compile_automaton([Node({}, fallback=0)])
+ANYTHING = compile_automaton([], [(0, 0.0)])
 
 
 @njit(cache=True, nogil=True)

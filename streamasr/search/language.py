@@ -21,7 +21,8 @@ Context = tuple[int, int, int]
 class Language(NamedTuple):
     """Label n is spelled letters[starts[n]:starts[n + 1]], in code points. The last label ends the utterance.
 
-    The lexicon and the hotwords read letters. The n-gram model reads the words that the lexicon puts out.
+    The lexicon and the hotwords read letters. The n-gram model reads the words that the lexicon puts out,
+    each of which earns `word_bonus`. All but the hotwords' scores are multiplied by `weight`.
     """
 
     starts: Ints
@@ -29,7 +30,8 @@ class Language(NamedTuple):
     lexicon: Automaton = ANYTHING
     ngrams: Automaton = ANYTHING
     hotwords: Automaton = ANYTHING
-    ngram_weight: float = 1.0
+    weight: float = 1.0
+    word_bonus: float = 0.0
 
 
 def open_language(spellings: Sequence[str]) -> Language:
@@ -48,8 +50,10 @@ def spell(language: Language, context: Context, label: int) -> tuple[float, Cont
     for index in range(language.starts[label], language.starts[label + 1]):
         node, weight, word = follow(lexicon.nodes, lexicon.edges, node, language.letters[index])
         match, bonus, _ = follow(hotwords.nodes, hotwords.edges, match, language.letters[index])
-        score += weight + bonus
+        score += language.weight * weight + bonus
+        if score == -np.inf:
+            break
         if word != NONE:
             history, weight, _ = follow(ngrams.nodes, ngrams.edges, history, word)
-            score += language.ngram_weight * weight
+            score += language.weight * (weight + language.word_bonus)
     return score, (node, history, match)

@@ -21,11 +21,12 @@ def cues(final: Final) -> Iterator[Cue]:
     """Split a final into cues of about two lines."""
     cue = None
     for word in final.words:
-        if cue and len(cue.text) + len(word.word) < CUE_CHARACTERS and word.end - cue.start <= CUE_SECONDS:
-            cue = Cue(cue.start, word.end, f"{cue.text} {word.word}")
-        else:
+        text = f"{cue.text} {word.written}".rstrip() if cue else ""
+        if cue and (not word.written or (len(text) <= CUE_CHARACTERS and word.end - cue.start <= CUE_SECONDS)):
+            cue = Cue(cue.start, word.end, text)
+        elif word.written:
             yield from [cue] if cue else []
-            cue = Cue(word.start, word.end, word.word)
+            cue = Cue(word.start, word.end, word.written)
     yield from [cue] if cue else []
 
 

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from streamasr.acoustic.onnx_builder import GraphBuilder
+from streamasr.acoustic.onnx_builder import building
 from streamasr.acoustic.onnx_session import open_session
 from streamasr.acoustic.parakeet.model import DEFAULT, Parakeet
 from streamasr.errors import StreamasrError
@@ -60,7 +60,7 @@ def test_a_folder_with_another_shape_matches_transformers(tmp_path, monkeypatch,
 
 def test_a_folder_that_holds_another_kind_of_model_is_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    with pytest.raises(StreamasrError, match=r"lacks config\.json"):
+    with pytest.raises(StreamasrError, match=r"cannot read .*config\.json"):
         Parakeet(str(tmp_path), 1)
     for name in "config.json", "tokenizer.json", "model.safetensors":
         (tmp_path / name).write_text('{"model_type": "whisper"}')
@@ -75,10 +75,8 @@ def test_products_do_not_saturate_on_a_processor_without_vnni(tmp_path):
     # Spikes become full-scale in every channel once rotated, in both factors: the worst case for 16-bit sums.
     rows, weight = np.zeros((4, 256), np.float32), np.zeros((32, 256), np.float32)
     rows[:, ::32], weight[:, ::32] = rng.uniform(0.9, 1, (4, 8)), rng.uniform(0.9, 1, (32, 8))
-    with (tmp_path / "weights").open("wb") as file:
-        builder = GraphBuilder(file)
+    with building(tmp_path / "graph.onnx") as builder:
         builder.output(builder.linear(builder.input("x", [4, 256]), weight, np.zeros(32, np.float32)))
-        builder.save(tmp_path / "graph.onnx")
     np.save(tmp_path / "x.npy", rows)
     script = (
         "import numpy as np; from streamasr.acoustic.onnx_session import open_session;"

@@ -70,7 +70,7 @@ def test_times_stay_exact_after_thirty_days(new_stream):
 def test_alternatives_differ_and_start_with_the_best(new_stream):
     (final,) = of(Final, fed(new_stream(nbest=3), SAYS_SECOND, quiet(1)))
     texts, scores = zip(*((other.text, other.score) for other in final.alternatives), strict=True)
-    assert texts[0] == final.text
+    assert texts[0] == SECOND
     assert len(set(texts)) == 3
     assert list(scores) == sorted(scores, reverse=True)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from streamasr.search import viterbi
-from streamasr.search.automaton import Edge, Node, compile_automaton
+from streamasr.search.automaton import compile_automaton
 from streamasr.search.graph import NONE, Arc, compile_graph, ctc_graph
 from streamasr.search.language import END, SPACE, open_language
 from streamasr.search.pruning import Pruning
@@ -31,10 +31,11 @@ def noise(seed, frames, units=4):
 
 def bigram_language(bigram):
     """bigram: (4, 4), from the start or a word, to a word or the end."""
-    root = Node({ord(word[1]): Edge(n + 1) for n, word in enumerate(WORDS)} | {SPACE: Edge(0), END: Edge(0, 0, 3)})
-    lexicon = [root] + [Node({SPACE: Edge(0, 0, n)}) for n in range(3)]
-    ngrams = [Node({n: Edge((n + 1) % 4, weight) for n, weight in enumerate(row)}) for row in bigram]
-    return open_language(WORDS)._replace(lexicon=compile_automaton(lexicon), ngrams=compile_automaton(ngrams))
+    letters = [(0, ord(word[1]), n + 1, 0, NONE) for n, word in enumerate(WORDS)]
+    ends = [(0, SPACE, 0, 0, NONE), (0, END, 0, 0, 3)] + [(n + 1, SPACE, 0, 0, n) for n in range(3)]
+    ngrams = [(history, word, (word + 1) % 4, weight, NONE) for (history, word), weight in np.ndenumerate(bigram)]
+    lexicon, ngrams = (compile_automaton(edges, [(NONE, 0)] * 4) for edges in (letters + ends, ngrams))
+    return open_language(WORDS)._replace(lexicon=lexicon, ngrams=ngrams)
 
 
 def every_path(arcs, finals, scores, state=0):

@@ -15,30 +15,12 @@ import numpy as np
 from onnx import TensorProto
 from rich.console import Console
 from rich.progress import track
-from safetensors import safe_open
 
-from streamasr.acoustic.onnx_builder import MICROSOFT, GraphBuilder
+from streamasr.acoustic.checkpoint import Checkpoint
+from streamasr.acoustic.layers import NORM_EPSILON, Layers
+from streamasr.acoustic.onnx_builder import MICROSOFT, GraphBuilder, building
 from streamasr.acoustic.parakeet.shape import MAX_FRAMES, Config, Conformer
 from streamasr.units import Floats
-
-NORM_EPSILON = 1e-5
-
-
-class Checkpoint:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-
-    def __getitem__(self, name: str) -> Floats:
-        # The file is mapped; opening it anew for each tensor keeps what was read out of resident memory.
-        with safe_open(self._path, "numpy") as tensors:
-            return tensors.get_tensor(name).astype(np.float32)
-
-    def affine(self, name: str) -> tuple[Floats, Floats]:
-        """Return a layer's weight and bias. A layer built without a bias gets zeros."""
-        weight = self[f"{name}.weight"]
-        with safe_open(self._path, "numpy") as tensors:
-            names = tensors.keys()
-        return weight, self[f"{name}.bias"] if f"{name}.bias" in names else np.zeros(len(weight), np.float32)
 
 
 def sinusoids(size: int) -> Floats:
@@ -47,12 +29,10 @@ def sinusoids(size: int) -> Floats:
     return np.stack([np.sin(angles), np.cos(angles)], axis=-1).reshape(-1, size).astype(np.float32)
 
 
-class ConformerGraph:
+class ConformerGraph(Layers):
     def __init__(self, builder: GraphBuilder, checkpoint: Checkpoint, shape: Conformer) -> None:
-        self.builder, self.op = builder, builder.op
-        self.checkpoint = checkpoint
+        super().__init__(builder, checkpoint, shape.hidden_size, shape.num_attention_heads)
         self.shape = shape
-        self.size, self.heads = shape.hidden_size, shape.num_attention_heads
         self.reach = shape.conv_kernel_size // 2
 
     def build(self) -> None:
@@ -100,27 +80,8 @@ class ConformerGraph:
         columns = op("Add", rows, op("Range", 0, op("Squeeze", keys), 1))
         self.distance_index = op("Expand", columns, [self.heads, 1, 1])
 
-    def norm(self, x: str, name: str, gain: Floats | float = 1.0) -> str:
-        weight, bias = self.checkpoint.affine(name)
-        return self.op("LayerNormalization", x, weight * gain, bias * gain, epsilon=NORM_EPSILON)
-
-    def normed_linear(self, x: str, norm: str, *names: str) -> str:
-        """A layer norm, then the named linear layers side by side.
-
-        Channels with small weights tend to carry the large activations, so half of each channel's weight
-        scale moves into the norm, which evens out both before they are quantised.
-        """
-        weights, biases = zip(*map(self.checkpoint.affine, names), strict=True)
-        weight = np.concatenate(weights).reshape(-1, self.size)
-        gain = np.sqrt(np.sqrt(np.square(weight).mean(axis=0)) + 1e-4)
-        return self.builder.linear(self.norm(x, norm, gain), weight / gain, np.concatenate(biases))
-
     def silu(self, x: str) -> str:
         return self.op("QuickGelu", x, alpha=1.0, domain=MICROSOFT)
-
-    def linear(self, x: str, name: str, gain: float = 1.0) -> str:
-        weight, bias = self.checkpoint.affine(name)
-        return self.builder.linear(x, weight.reshape(len(weight), -1) * gain, bias * gain)
 
     def feed_forward(self, x: str, layer: str, which: int) -> str:
         name = f"{layer}.feed_forward{which}"
@@ -129,16 +90,13 @@ class ConformerGraph:
 
     def attend(self, x: str, layer: str, past: str) -> tuple[str, str]:
         op, checkpoint, name = self.op, self.checkpoint, f"{layer}.self_attn"
-        head_size = self.size // self.heads
+        head_size, by_head = self.head_size, self.by_head
         fused = self.normed_linear(x, f"{layer}.norm_self_att", *(f"{name}.{part}_proj" for part in "qkv"))
         query, memory = self.builder.multi("Split", 2, fused, [self.size, 2 * self.size], axis=1)
 
-        def by_head(rows: str) -> str:
-            return op("Transpose", op("Reshape", rows, [0, -1, head_size]), perm=[1, 0, 2])
-
         def compare(bias: str, others: str) -> str:
             biased = op("Add", queries, checkpoint[f"{name}.{bias}"][:, None])
-            return op("FusedMatMul", biased, others, transB=1, alpha=head_size**-0.5, domain=MICROSOFT)
+            return self.compare(biased, others)
 
         queries = by_head(query)
         keys, values = self.builder.multi("Split", 2, by_head(op("Concat", past, memory, axis=0)), num_outputs=2)
@@ -146,8 +104,7 @@ class ConformerGraph:
         table = table.reshape(-1, self.heads, head_size).transpose(1, 0, 2)
         by_distance = compare("bias_v", op("Slice", table, *self.distances, [1]))
         scores = op("Add", compare("bias_u", keys), op("GatherElements", by_distance, self.distance_index, axis=2))
-        mixed = op("Transpose", op("MatMul", op("Softmax", scores), values), perm=[1, 0, 2])
-        return op("Add", x, self.linear(op("Flatten", mixed), f"{name}.o_proj")), memory
+        return op("Add", x, self.linear(self.mix(scores, values), f"{name}.o_proj")), memory
 
     def convolve(self, x: str, layer: str, past: str) -> tuple[str, str]:
         op, checkpoint, name = self.op, self.checkpoint, f"{layer}.conv"
@@ -171,7 +128,5 @@ def build_graph(safetensors: Path, config: Config, graph: Path) -> None:
     checkpoint = Checkpoint(safetensors)
     if not 0 <= config.pad_token_id < config.vocab_size == len(checkpoint["ctc_head.weight"]):
         raise ValueError("its output layer does not match the vocabulary in config.json")
-    with graph.with_suffix(".weights").open("wb") as weights:
-        builder = GraphBuilder(weights)
+    with building(graph) as builder:
         ConformerGraph(builder, checkpoint, config.encoder_config).build()
-        builder.save(graph)

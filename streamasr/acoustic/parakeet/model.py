@@ -9,10 +9,10 @@ from safetensors import SafetensorError
 from streamasr.acoustic.parakeet.encoder import CONTEXT, Encoder
 from streamasr.acoustic.parakeet.scorer import STRIDE, ParakeetScorer
 from streamasr.acoustic.parakeet.shape import MAX_FRAMES, Config
-from streamasr.acoustic.store import converted, download
 from streamasr.errors import StreamasrError
 from streamasr.features.logmel import HOP
 from streamasr.search.graph import ctc_graph
+from streamasr.store import converted, download, stamp
 
 DEFAULT = "nvidia/parakeet-ctc-0.6b", "ad09ba1cc62743fbc9814de5d2016fca9096485a"
 FILES = "config.json", "tokenizer.json", "model.safetensors"
@@ -62,17 +62,15 @@ def prepare(name: str) -> Path:
     """Return the folder of the converted model, downloading and converting it if this is its first use."""
     source = Path(name).expanduser().resolve()
     if name != "parakeet" and source.is_dir():
-        if missing := [file for file in FILES if not (source / file).is_file()]:
-            raise StreamasrError(f"model folder {name} lacks {', '.join(missing)}")
-        stamps = [(found.st_size, found.st_mtime_ns) for found in ((source / file).stat() for file in FILES)]
-        return converted(source.name, (GRAPH_VERSION, str(source), stamps), lambda to: convert(source, name, to))
+        version = GRAPH_VERSION, [stamp(source / file) for file in FILES]
+        return converted(str(source), version, lambda target: convert(source, name, target))
     repository, revision = DEFAULT if name in ("parakeet", DEFAULT[0]) else (name, None)
 
     def fetch(target: Path) -> None:
         read_json(download(repository, revision, FILES[:1]) / "config.json", Config, name)
         convert(download(repository, revision, FILES), name, target)
 
-    return converted(repository, (GRAPH_VERSION, repository, revision), fetch)
+    return converted(repository, (GRAPH_VERSION, revision), fetch)
 
 
 class Parakeet:

@@ -24,23 +24,36 @@ def download(repository: str, revision: str | None, names: Sequence[str]) -> Pat
         raise StreamasrError(f"model '{repository}' is no folder here, and cannot be downloaded: {cause}") from error
 
 
-def converted(name: str, identity: object, convert: Callable[[Path], None]) -> Path:
-    """Return the folder that `convert` filled for this `identity`, calling it only if there is none.
+def stamp(path: Path) -> tuple[int, int]:
+    """Return something that changes whenever the file does."""
+    try:
+        found = path.stat()
+    except OSError as error:
+        raise StreamasrError(f"cannot read {path}: {error.strerror}") from error
+    return found.st_size, found.st_mtime_ns
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:8]
+
+
+def converted(source: str, version: object, convert: Callable[[Path], None]) -> Path:
+    """Return the folder that `convert` filled for this `version` of `source`, calling it only if there is none.
 
     The folder gets its name only when it is whole and on disk, so an interrupted conversion leaves no trace
-    that the next one would trust.
+    that the next one would trust. Other versions are deleted.
     """
-    digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
-    folder = platformdirs.user_cache_path("streamasr") / f"{re.sub(r'[^0-9A-Za-z]+', '-', name)}-{digest}"
+    name = f"{re.sub(r'[^0-9A-Za-z]+', '-', Path(source).name)}-{digest(source)}"
+    folder = platformdirs.user_cache_path("streamasr") / f"{name}-{digest(version)}"
     if folder.is_dir():
         return folder
     draft = folder.with_suffix(".draft")
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
+        with FileLock(folder.with_name(f"{name}.lock")):
             if not folder.is_dir():
                 shutil.rmtree(draft, ignore_errors=True)
-                draft.mkdir()
+                draft.mkdir(mode=0o700)
                 try:
                     convert(draft)
                     for path in draft.iterdir():
@@ -48,7 +61,8 @@ def converted(name: str, identity: object, convert: Callable[[Path], None]) -> P
                             os.fsync(file.fileno())
                     draft.rename(folder)
                 finally:
-                    shutil.rmtree(draft, ignore_errors=True)
+                    for stale in set(folder.parent.glob(f"{name}-*")) - {folder}:
+                        shutil.rmtree(stale, ignore_errors=True)
     except OSError as error:
         raise StreamasrError(f"cannot store the model in {folder.parent}: {error}") from error
     return folder

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from streamasr.acoustic.store import converted
 from streamasr.audio.files import SAMPLE
 from streamasr.errors import StreamasrError
+from streamasr.store import converted
 from tests.support import streamasr
 
 
@@ -19,7 +19,7 @@ def cache(tmp_path, monkeypatch):
 
 def test_a_conversion_that_was_killed_is_done_again(cache):
     script = (
-        "import os; from streamasr.acoustic.store import converted;"
+        "import os; from streamasr.store import converted;"
         "converted('m', 1, lambda to: ((to / 'half').touch(), os.kill(os.getpid(), 9)))"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == -9

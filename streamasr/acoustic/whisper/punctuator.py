@@ -1,0 +1,109 @@
+"""Chooses punctuation and capitals for known words, by what Whisper would write on hearing them.
+
+The decoder reads a whole draft in one pass, and says at each gap what it would have written there. The
+draft is changed to suit, and read again. Only marks and case are open to it, so no word can change.
+"""
+
+import shutil
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from streamasr.acoustic.onnx_session import open_session
+from streamasr.acoustic.whisper import COMMON_TOKENS
+from streamasr.features.logmel import LogMel
+from streamasr.store import converted, download
+from streamasr.text.style import STOPS, Style
+from streamasr.units import Floats, samples
+
+MODEL = "openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"
+FILES = "config.json", "tokenizer.json", "model.safetensors"
+GRAPH_VERSION = 2
+PROMPT = "<|startoftranscript|><|en|><|transcribe|><|notimestamps|>"
+MARKS = {",": (",", ',"', ";", ":"), ".": (".", '."', "!", '!"'), "?": ("?", '?"')}
+"""The marks that we write, and the tokens that count for each."""
+MARK_SHARE = 0.4
+PASSES = 3
+SILENCE = samples(1000)
+MAX_FRAMES, MAX_TOKENS = 3000, 448
+
+
+def prepare() -> Path:
+    def convert(target: Path) -> None:
+        from streamasr.acoustic.whisper.graph import build_graphs  # onnx is slow to import, and needed only here.
+
+        source = download(*MODEL, FILES)
+        shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+        build_graphs(source, target)
+
+    return converted(MODEL[0], (GRAPH_VERSION, MODEL[1]), convert)
+
+
+class Punctuator:
+    """Shared by all streams, from any thread."""
+
+    def __init__(self, threads: int) -> None:
+        folder = prepare()
+        self._encoder, self._decoder = (
+            open_session(folder / f"{part}.onnx", threads) for part in ("encoder", "decoder")
+        )
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._prompt = self._tokens(PROMPT)
+        self._marks = {mark: [self._tokens(form)[0] for form in forms] for mark, forms in MARKS.items()}
+
+    def _tokens(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+
+    def __call__(self, audio: Floats, words: Sequence[str]) -> list[Style]:
+        """Return a style for each word. The first word is taken to start a sentence, and the last to end one."""
+        heard = self._listen(audio)
+        spellings = [[self._tokens(f" {Style(capital).apply(word)}") for capital in (False, True)] for word in words]
+        styles = [Style(capital=index == 0) for index in range(len(words))]
+        for _ in range(PASSES):
+            before, styles = styles, self._revise(heard, spellings, styles)
+            if styles[:-1] == before[:-1] and styles[-1].capital == before[-1].capital:
+                break
+        return styles
+
+    def _listen(self, audio: Floats) -> dict[str, Floats]:
+        """Whisper was trained on 30 s at a time, but does this job on just the audio there is."""
+        mel = LogMel(80, 1e-10, fft_size=400, preemphasis=0).push(np.pad(audio, (0, SILENCE)))[:MAX_FRAMES]
+        mel = mel.T / np.float32(np.log(10))
+        heard = self._encoder.run(None, {"mel": (np.maximum(mel, mel.max() - 8) + 4) / 4})
+        return {f"heard_{index}": value for index, value in enumerate(heard)}
+
+    def _revise(self, heard: dict[str, Floats], spellings: list[list[list[int]]], styles: list[Style]) -> list[Style]:
+        tokens, gaps = list(self._prompt), []
+        for forms, style in zip(spellings, styles, strict=True):
+            gaps.append(len(tokens) - 1)
+            tokens += forms[style.capital]
+            gaps.append(len(tokens) - 1)
+            tokens += self._marks[style.mark][:1] if style.mark else []
+        places, rows = np.unique(np.minimum(gaps, MAX_TOKENS - 1), return_inverse=True)
+        firsts = np.array([[form[0] for form in forms] for forms in spellings])
+        rare = np.unique(firsts[firsts >= COMMON_TOKENS])
+        columns = np.where(firsts < COMMON_TOKENS, firsts, COMMON_TOKENS + np.searchsorted(rare, firsts))
+        inputs = {"tokens": np.array(tokens[:MAX_TOKENS]), "places": places, "rare": rare}
+        (logits,) = self._decoder.run(None, heard | inputs)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        revised: list[Style] = []
+        for (lower, upper), (before, after) in zip(columns, rows.reshape(-1, 2), strict=True):
+            shares = {mark: odds[after, forms].sum() for mark, forms in self._marks.items()}
+            last = len(revised) == len(styles) - 1
+            marked = last or sum(shares.values()) > MARK_SHARE * odds[after].sum()
+            opens = not revised or revised[-1].mark in STOPS
+            # Read after a stop that has now been withdrawn, the choice of a capital means nothing.
+            stale = bool(revised) and styles[len(revised) - 1].mark in STOPS
+            capital = opens or (not stale and logits[before, upper] > logits[before, lower])
+            revised.append(
+                Style(bool(capital), max(STOPS if last else MARKS, key=shares.__getitem__) if marked else "")
+            )
+        return revised
+
+
+@cache
+def load_punctuator(threads: int) -> Punctuator:
+    return Punctuator(threads)

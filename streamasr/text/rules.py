@@ -1,0 +1,38 @@
+"""The part of writing that needs no model: replacements, fillers, numbers, and words with one spelling."""
+
+from collections.abc import Mapping, Sequence
+
+from streamasr.settings import Settings
+from streamasr.text.numbers import write_numbers
+from streamasr.text.style import Style
+from streamasr.text.tokens import Replacements, Token
+
+FILLERS = {"uh", "um", "uhm", "umm", "er", "erm", "hmm", "hm", "mm", "mmm"}
+NAMES = "I I'm I'd I'll I've Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February April June"
+NAMES += " July September October November December"
+CAPITALISED = {name.lower(): name for name in NAMES.split()}
+CAPITALISED |= {"mister": "Mr.", "mr": "Mr.", "missus": "Mrs.", "mrs": "Mrs.", "dr": "Dr.", "ok": "OK"}
+
+
+class Rules:
+    def __init__(self, settings: Settings, replacements: Mapping[str, str]) -> None:
+        self._settings, self._replacements = settings, Replacements(replacements)
+
+    def tokens(self, words: Sequence[str]) -> list[Token]:
+        settings, tokens = self._settings, [token for token in self._replacements.tokens(words) if token.text]
+        if settings.drop_fillers:
+            tokens = [token for token in tokens if token.fixed or token.text not in FILLERS]
+        if settings.numbers:
+            tokens = list(write_numbers(tokens))
+        if settings.capitals:
+            tokens = [t if t.fixed else t._replace(text=CAPITALISED.get(t.text, t.text)) for t in tokens]
+        return tokens
+
+    def write(self, words: Sequence[str], styles: Sequence[Style]) -> list[str]:
+        """Return an entry for each word: a token stands at its first word, and the others are empty."""
+        written = [""] * len(words)
+        for token in self.tokens(words):
+            capital = styles[token.first].capital and self._settings.capitals
+            mark = styles[token.end - 1].mark if self._settings.punctuation else ""
+            written[token.first] = Style(capital, mark).apply(token.text)
+        return written
