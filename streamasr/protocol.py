@@ -49,6 +49,7 @@ class Partial(Event, frozen=True):
     text: str
     start: Seconds
     end: Seconds
+    joined: list[str] = []
 
 
 class Final(Event, frozen=True):

@@ -25,7 +25,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     threads: Annotated[int, about("N", "threads for the acoustic model", ge=1, le=256)] = 2
     endpoint: Annotated[int, about("MS", "the silence that ends an utterance", ge=100, le=30_000)] = 500
     latency_budget: Annotated[int, about("MS", "how far processing may trail the audio", ge=10, le=60_000)] = 300
-    beam: Annotated[float, about("NATS", "how far behind the best a path may fall", gt=0, le=1000)] = 16.0
+    beam: Annotated[float, about("NATS", "how far behind the best a path may fall", gt=0, le=1000)] = 14.0
     max_active: Annotated[int, about("N", "the most paths kept for each frame", ge=1, le=100_000)] = 64
     nbest: Annotated[int, about("N", "how many sentences a final lists as alternatives", ge=0, le=100)] = 0
     hotwords: Annotated[str, about("FILE", "names and phrases to favour, one a line")] = ""
@@ -34,12 +34,13 @@ class Settings(Struct, frozen=True, kw_only=True):
     wake: Annotated[str, about("PHRASE", "publish nothing until this phrase is heard")] = ""
     awake: Annotated[int, about("SECONDS", "how long the wake phrase lasts after the last words", ge=0)] = 8
     lm: Annotated[str, about("FILE", "an n-gram model in the ARPA format")] = ""
-    lm_weight: Annotated[float, about("X", "how much the n-gram model counts", gt=0, le=20)] = 0.5
+    lm_weight: Annotated[float, about("X", "how much the n-gram model counts", gt=0, le=20)] = 0.4
     lattices: Annotated[str, about("FOLDER", "save each utterance's lattice there, as SLF and SVG")] = ""
     punctuation: Annotated[bool, about("", "add commas, stops and question marks")] = True
     capitals: Annotated[bool, about("", "capitalise sentences and names")] = True
     numbers: Annotated[bool, about("", "write numbers, money, times and dates in digits")] = True
     drop_fillers: Annotated[bool, about("", "leave um and uh out of the text")] = True
+    early_punctuation: Annotated[bool, about("", "punctuate stable words in partials, and keep to it")] = False
     replacements: Annotated[dict[str, str], about("", "spoken phrases, and what to write for them")] = {}
     device: Annotated[str, about("NAME", "the microphone, by part of its name")] = ""
     input: Annotated[str, about("FILE", "play a file in real time, or - for 16 kHz mono s16le on stdin")] = ""
@@ -47,6 +48,12 @@ class Settings(Struct, frozen=True, kw_only=True):
     pub: Annotated[str, about("ENDPOINT", "where events are published")] = ""
     control: Annotated[str, about("ENDPOINT", "where commands are taken")] = ""
     history: Annotated[int, about("SECONDS", "how long finals are kept for late clients", ge=0, le=86_400)] = 600
+    live: Annotated[bool, about("", "type stable words as they come")] = False
+    hotkey: Annotated[str, about("CHORD", "a key that turns dictation on and off, such as ctrl+alt+d")] = ""
+    push_to_talk: Annotated[bool, about("", "listen only while the hotkey is held")] = False
+    paste: Annotated[str, about("CHORD", "paste with these keys, such as ctrl+v, instead of typing")] = ""
+    cues: Annotated[bool, about("", "show a notification when listening starts or stops")] = True
+    commands: Annotated[dict[str, str], about("", "spoken phrases, and the chords that they press")] = {}
 
     def updated(self, values: dict[str, Any], origin: str = "settings") -> "Settings":
         """Return these settings with `values` in place. Errors name `origin` and the key."""

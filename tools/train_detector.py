@@ -21,7 +21,7 @@ from streamasr.evaluation.manifest import read_manifest
 from streamasr.features.logmel import LogMel
 from streamasr.units import RATE
 
-SIZE, FRAMES, BATCH, UPDATES = 64, 800, 32, 8000
+SIZE, FRAMES, BATCH, UPDATES = 64, 800, 32, 5000
 rng = np.random.default_rng(0)
 
 
@@ -77,7 +77,7 @@ def noise(font):
     """Return the band energies of one scene: a steady bed, or events from clicks up to long notes."""
     count = (FRAMES + 2) * RATE // 100
     kind = rng.choice(["sampled", "tone", "hiss"], p=[0.5, 0.15, 0.35])
-    if rng.random() < 0.35:
+    if rng.random() < 0.25:
         swell = np.exp(wiggle(count, rng.integers(1, 30)) * rng.uniform(0, 0.6))
         return power(sound(kind, font, count / RATE) * swell)[:FRAMES]
     scene, seconds = np.zeros(count + 4 * RATE), 2 ** rng.uniform(-5, 1)
@@ -92,7 +92,7 @@ def noise(font):
 def example(speech, noises):
     """Mix speech and noise as energies, through a random room, microphone and gain."""
     mix, labels = np.zeros((FRAMES, BANDS), np.float32), np.zeros(FRAMES, np.float32)
-    at, backdrop = rng.choice([0, rng.integers(FRAMES // 2), FRAMES], p=[0.3, 0.5, 0.2]), decibels(-40, 4)
+    at, backdrop = rng.choice([0, rng.integers(FRAMES // 2), FRAMES], p=[0.3, 0.5, 0.2]), decibels(-45, -2)
     while at < FRAMES:
         energies, spoken = speech[rng.integers(len(speech))]
         start = rng.choice([0, spoken.argmax()])
@@ -129,8 +129,7 @@ def fit(speech, noises):
         mel, labels = (torch.tensor(np.array(part)) for part in batch)
         state = state.detach() * (torch.rand(1, BATCH, 1) < 0.7)
         heard, state = gru(embed((mel.reshape(BATCH, -1, 2 * BANDS) - centre) @ whiten).relu(), state)
-        # Missed speech is lost for good, while a false alarm only costs a pass of the acoustic model.
-        loss = torch.nn.functional.binary_cross_entropy_with_logits(decide(heard)[..., 0], labels, 1 + labels)
+        loss = torch.nn.functional.binary_cross_entropy_with_logits(decide(heard)[..., 0], labels)
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(parameters, 1)

@@ -38,13 +38,7 @@ def portaudio() -> ModuleType:
 def input_devices() -> list[Device]:
     library = portaudio()
     return [
-        Device(
-            number,
-            found["name"],
-            round(found["default_samplerate"]),
-            channels,
-            number == library.default.device[0],
-        )
+        Device(number, found["name"], round(found["default_samplerate"]), channels, number == library.default.device[0])
         for number, found in enumerate(library.query_devices())
         if (channels := found["max_input_channels"])
     ]

@@ -45,11 +45,7 @@ class Playback:
             return cls("standard input", read_pcm(0), paced=False)
         blocks = read_blocks(Path(name).expanduser())
         blocks = chain(list(islice(blocks, 1)), blocks)  # A file that cannot be read fails now.
-        return cls(
-            name,
-            (block[at : at + BLOCK] for block in blocks for at in range(0, block.size, BLOCK)),
-            paced=True,
-        )
+        return cls(name, (block[at : at + BLOCK] for block in blocks for at in range(0, block.size, BLOCK)), paced=True)
 
     @property
     def ended(self) -> bool:

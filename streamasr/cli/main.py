@@ -16,7 +16,7 @@ MODEL = "model", "threads"
 WORDS = "hotwords", "grammar", "lm", "lm_weight", "lattices"
 TEXT = "punctuation", "capitals", "numbers", "drop_fillers"
 RECOGNITION = *MODEL, *WORDS, *TEXT, "endpoint", "beam", "max_active", "nbest"
-LIVE = *RECOGNITION, "keywords", "wake", "awake", "latency_budget", "device", "input"
+LIVE = *RECOGNITION, "keywords", "wake", "awake", "early_punctuation", "latency_budget", "device", "input"
 SOCKETS = "pub", "control"
 
 
@@ -69,6 +69,17 @@ def build_parser() -> ArgumentParser:
         "--out", type=Path, required=True, metavar="FILE", help="an ARPA file, compressed if it ends in .gz"
     )
     lm.add_argument("--order", type=int, choices=range(1, 6), default=3)
+    dictation = "live", "hotkey", "push_to_talk", "paste", "cues", "paused"
+    dictate = command("dictate", "type what is said into the focused window", *LIVE, *SOCKETS, *dictation)
+    dictate.add_argument(
+        "--no-own-daemon", dest="own_daemon", action="store_false", help="wait for a daemon, instead of starting one"
+    )
+    bar = command("bar", "print the daemon's state whenever it changes, for a status bar", *SOCKETS)
+    bar.add_argument("--json", action="store_true", help="in waybar's format")
+    service = command("service", "start the daemon at login")
+    service.add_argument("action", choices=["install", "uninstall"])
+    service.add_argument("--dictate", action="store_true", help="start dictation with the graphical session too")
+    command("doctor", "check the microphone, model, daemon and typing", *MODEL, *SOCKETS, "device")
     command("devices", "list the microphones")
     return parser
 

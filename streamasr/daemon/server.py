@@ -15,8 +15,10 @@ from streamasr.errors import StreamasrError
 from streamasr.protocol import LOCAL_STREAM, Event, Request, pack
 from streamasr.recognition.listener import Listener
 from streamasr.settings import Settings
+from streamasr.system.service import tell_systemd
 
-POLL_MS = 200
+POLL_MS = 500
+HUNG_MS = 120_000
 
 
 def parse_request(frames: list[bytes]) -> Request:
@@ -32,6 +34,7 @@ class Daemon:
 
     def __init__(self, read_settings: Callable[[], Settings]) -> None:
         self._read_settings = read_settings
+        self._overrides: dict[str, Any] = {}
 
     def __enter__(self) -> Self:
         settings = self._read_settings()
@@ -55,12 +58,20 @@ class Daemon:
     def serve(self) -> None:
         """Answer requests until the listener stops."""
         while not self.listener.wait(0):
+            status = self.listener.status()
+            if status.state != "loading" and status.lag_ms < HUNG_MS:
+                tell_systemd("READY=1\nWATCHDOG=1")
             if self._control.poll(POLL_MS):
                 try:
                     reply = {"ok": True, **self._obey(parse_request(self._control.recv_multipart()))}
                 except StreamasrError as error:
                     reply = {"ok": False, "error": str(error)}
                 self._control.send(pack(reply))
+
+    def _reload(self, changes: dict[str, Any]) -> None:
+        """`changes` override the file and the flags from now on, unless they are refused."""
+        self.listener.configure(self._read_settings().updated(self._overrides).updated(changes))
+        self._overrides |= changes
 
     def _obey(self, request: Request) -> dict[str, Any]:
         listener = self.listener
@@ -74,7 +85,7 @@ class Daemon:
             "flush": listener.flush,
             "cancel": listener.cancel,
             "forget": self._publisher.forget,
-            "reload": lambda: listener.configure(self._read_settings().updated(request.settings)),
+            "reload": lambda: self._reload(request.settings),
             "hold": lambda: listener.resume(held=True),
             "sleep": lambda: listener.sleep(request.until),
             "stop": listener.stop,

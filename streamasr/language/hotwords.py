@@ -6,7 +6,7 @@ from streamasr.language.phrases import Phrase
 from streamasr.language.trie import Trie
 from streamasr.search.automaton import Automaton, compile_automaton
 
-LETTER_BONUS, MAX_BONUS = 1.2, 12.0
+LETTER_BONUS, MAX_BONUS = 0.8, 8.0
 """In natural log units, at weight 1. A longer phrase is less likely to be heard by chance, so it earns more."""
 
 

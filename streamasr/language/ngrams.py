@@ -23,8 +23,8 @@ ESCAPE_COST = 2.0
 def compile_ngrams(vocabulary: list[str], orders: list[Order]) -> Automaton:
     """Each n-gram is an edge from its history's node. Below the highest order, edge e leads to node e + 2."""
     size = len(vocabulary)
-    keys, edges = np.zeros(0, np.int64), []
-    fallbacks, backoffs = np.full(2, NONE), [np.zeros(2)]
+    keys, edges = np.zeros(0, np.int64), list[np.ndarray]()
+    fallbacks, backoffs = np.full(2, NONE), [np.zeros(2, np.float32)]
 
     def child(nodes: np.ndarray, words: np.ndarray) -> np.ndarray:
         wanted = nodes * size + words

@@ -3,9 +3,9 @@
 from streamasr.acoustic.detector import STEP
 from streamasr.units import samples
 
-ONSET, ONSET_STEPS = 0.5, 2
-SUSTAIN = 0.35
-DOUBT = 0.1
+ONSET, ONSET_STEPS = 0.4, 2
+SUSTAIN = 0.3
+DOUBT = 0.07
 """Sound this likely to be speech decides nothing, but next to speech it is given to the acoustic model."""
 PRE_ROLL, TAIL = samples(320), samples(240)
 LONGEST_DOUBT = samples(2000)
@@ -25,7 +25,7 @@ class Endpointer:
         if self.onset or (probability >= SUSTAIN and position - self.speech_end <= STEP):
             self.speech_end = position
         if probability >= DOUBT:
-            if position - self._doubt_end > PRE_ROLL or not self._doubt_end:
+            if position - self._doubt_end > PRE_ROLL + TAIL or not self._doubt_end:
                 self._doubt_start = position - STEP
             self._doubt_end = position
 

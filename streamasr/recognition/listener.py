@@ -38,10 +38,7 @@ class Listener:
     """
 
     def __init__(
-        self,
-        settings: Settings,
-        emit: Callable[[Event], None],
-        partials_wanted: Callable[[], bool] = lambda: True,
+        self, settings: Settings, emit: Callable[[Event], None], partials_wanted: Callable[[], bool] = lambda: True
     ) -> None:
         self.settings = settings
         source = Playback.of(settings.input) if settings.input else Microphone(settings.device)

@@ -12,9 +12,11 @@ from streamasr.recognition.setup import Setup
 from streamasr.recognition.spotter import new_keywords
 from streamasr.recognition.stability import count_stable
 from streamasr.recognition.utterance import Reading, Utterance
-from streamasr.recognition.writer import NO_TAIL, draft, write
+from streamasr.recognition.writer import NO_TAIL, Decided, draft, write
 from streamasr.text.continued import rewritten, text_of
 from streamasr.units import RATE
+
+LOOKAHEAD_WORDS = 2
 
 
 class Reporter:
@@ -30,6 +32,7 @@ class Reporter:
         self._setup, self._utterance, self._onset = setup, utterance, onset
         self._shown: list[Word] = []
         self._keywords: list[Keyword] = []
+        self._decided: Decided = ()
         self._announced = False
         awake = not self.sleeping_until and (not setup.wake or onset <= self._awake_until)
         self._public_from = -inf if awake else inf
@@ -59,10 +62,22 @@ class Reporter:
 
     def partial(self, words: list[Word]) -> None:
         words, heard = self._public(words), self._utterance.scored / RATE
-        if words or self._shown:
-            stable, written = count_stable(words, self._shown, heard), draft(self._setup, words)
-            start, self._shown = words[0].start if words else heard, words
-            self.events.append(Partial(self._count, rewritten(words, written), stable, text_of(written), start, heard))
+        if not (words or self._shown):
+            return
+        stable, written, joined = count_stable(words, self._shown, heard), draft(self._setup, words), list[str]()
+        if self._setup.settings.early_punctuation and stable:
+            stable, written, joined = self._punctuate_early(words, stable, written)
+        start, self._shown = words[0].start if words else heard, words
+        words = rewritten(words, written)
+        self.events.append(Partial(self._count, words, stable, text_of(written), start, heard, joined))
+
+    def _punctuate_early(self, words: list[Word], stable: int, drafted: list[str]) -> tuple[int, list[str], list[str]]:
+        """A word counts as stable only once its mark is decided, and that takes a few words after it."""
+        stable = max(0, min(stable, len(words) - LOOKAHEAD_WORDS))
+        if not stable:
+            return 0, drafted, []
+        own, joined, _, self._decided = write(self._setup, self._utterance, words, self._tail, self._decided, stable)
+        return stable, own, joined
 
     def final(self, reading: Reading, reason: Reason, end: Seconds) -> None:
         if reason != "cancelled":
@@ -90,7 +105,7 @@ class Reporter:
             own, self._tail = match.written[-len(words) :], NO_TAIL
             final = replace(final, rule=match.rule, tags=match.tags)
         else:
-            own, joined, self._tail = write(setup, self._utterance, words, self._tail)
+            own, joined, self._tail, _ = write(setup, self._utterance, words, self._tail, self._decided, 0)
             final = replace(final, continues=bool(joined), joined=joined)
         # The lattice holds whatever came before the wake phrase too.
         if reading.lattice and len(words) == len(reading.words):

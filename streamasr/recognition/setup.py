@@ -18,7 +18,7 @@ from streamasr.text.rules import Rules
 from streamasr.text.spoken import sayable
 from streamasr.text.tokens import Replacements
 
-WORD_BONUS = 5.0
+WORD_BONUS = 8.0
 """Offsets what an n-gram model charges for any word, which would otherwise favour fewer words."""
 
 

@@ -31,7 +31,7 @@ CLOSING_COST = 0.04
 """Seconds that a closing pass takes for each second of audio. It is fixed, so that load never changes finals."""
 MIN_WINDOW = samples(4800)
 FINAL_SLACK = samples(40)
-LATTICE_BEAM = 12.0
+LATTICE_BEAM = 8.0
 GRAMMAR_BEAM = 2.0
 """The beam is this many times wider under a grammar, whose path must outlive sounds that it does not fit."""
 
@@ -199,8 +199,11 @@ class Stream:
             reading = utterance.read("words", ended=True)
             self.on_utterance(utterance)
         self._utterance = None
-        self._spent = self._position if reason == "cancelled" else min(self._position, utterance.closed)
-        self.reporter.final(reading, reason, min(self._endpointer.speech_end, self._spent) / RATE)
-        utterance.finish(keep=bool(reading.words) or reading.rejected)
+        end = self._position if reason == "cancelled" else min(self._position, utterance.closed)
+        self.reporter.final(reading, reason, min(self._endpointer.speech_end, end) / RATE)
+        spoken = bool(reading.words) or reading.rejected
+        utterance.finish(keep=spoken)
+        # A faint start that gave no words alone may yet do so as the next utterance's pre-roll.
+        self._spent = end if spoken or reason != "endpoint" else utterance.start
         if reason == "max_length" and self._spent < self._endpointer.speech_end:
             self._begin(self._spent, self._spent)

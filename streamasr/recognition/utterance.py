@@ -15,7 +15,7 @@ from streamasr.search.lattice import Lattice
 from streamasr.search.viterbi import Viterbi
 from streamasr.units import RATE, Floats, samples
 
-POSTERIOR_SCALE = 0.5
+POSTERIOR_SCALE = 0.8
 LEAD, TRAIL = samples(40), samples(200)
 """A CTC label marks an instant of its sound. Words begin and end about this far from their outer labels."""
 MISFIT, MISFIT_PER_LETTER = 10.0, 0.7
@@ -70,7 +70,9 @@ class Utterance:
         self.end += audio.size
 
     def audio(self, start: Seconds, end: Seconds) -> Floats:
-        first, last = (max(0, min(round(seconds * RATE), self.closed) - self.start) for seconds in (start, end))
+        first, last = (
+            max(0, min(round(seconds * RATE), max(self.closed, self.scored)) - self.start) for seconds in (start, end)
+        )
         return np.concatenate(self._audio)[first:last]
 
     def scores(self) -> Floats:
@@ -122,7 +124,7 @@ class Utterance:
         words = timed_words(lattice, self.position, self.start / RATE, self.scored / RATE) if lattice else []
         if name == "words" and "free" in self._searches and (free := self._searches["free"].leading()):
             allowed = MISFIT + MISFIT_PER_LETTER * sum(len(word.word) for word in words)
-            if not lattice or not words or free.score - lattice.score > allowed:
+            if not (lattice and words and free.best) or free.score - lattice.score > allowed:
                 return Reading([], rejected=bool(free.best))
         return Reading(words, lattice)
 

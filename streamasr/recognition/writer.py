@@ -1,5 +1,6 @@
 """Writes a stream's utterances, each in the light of the one before."""
 
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -28,12 +29,17 @@ class Tail(NamedTuple):
 NO_TAIL = Tail([], [], np.zeros(0, np.float32), -np.inf)
 
 
+Decided = tuple[tuple[str, Style], ...]
+"""Tokens, from the first of the tail, with the styles that they were given."""
+
+
 class Written(NamedTuple):
     """`own` has an entry for each word. If they continue a sentence, `joined` has one for its tail's words too."""
 
     own: list[str]
     joined: list[str]
     tail: Tail
+    decided: Decided = ()
 
 
 def draft(setup: Setup, words: list[Word]) -> list[str]:
@@ -42,7 +48,9 @@ def draft(setup: Setup, words: list[Word]) -> list[str]:
     return setup.rules.write([word.word for word in words], styles)
 
 
-def write(setup: Setup, utterance: Utterance, words: list[Word], before: Tail) -> Written:
+def write(setup: Setup, utterance: Utterance, words: list[Word], before: Tail, keep: Decided, stable: int) -> Written:
+    """keep: decisions that stand, as far as the tokens are still the same. stable: how many words
+    the new ones cover."""
     rules, spoken = setup.rules, [word.word for word in words]
     tokens = rules.tokens(spoken)
     if not setup.punctuator or not tokens:
@@ -51,7 +59,10 @@ def write(setup: Setup, utterance: Utterance, words: list[Word], before: Tail) -
         before = NO_TAIL
     earlier = [token.text for token in rules.tokens(before.words)]
     audio = np.concatenate([before.audio, utterance.audio(words[0].start - MARGIN, words[-1].end + MARGIN)])
-    chosen = setup.punctuator(audio, earlier + [token.text for token in tokens])
+    texts = earlier + [token.text for token in tokens]
+    standing = takewhile(lambda pair: pair[0] == pair[1][0], zip(texts[:-1], keep, strict=False))
+    chosen = setup.punctuator(audio, texts, [style for _, (_, style) in standing])
+    decided = tuple(zip(texts, chosen, strict=True))[: len(earlier) + sum(token.end <= stable for token in tokens)]
     styles = [Style()] * len(words)
     for token, style in zip(tokens, chosen[len(earlier) :], strict=True):
         styles[token.first :] = [style] * (len(words) - token.first)
@@ -62,8 +73,8 @@ def write(setup: Setup, utterance: Utterance, words: list[Word], before: Tail) -
         whole = Tail(before.words + spoken, reopened + styles, audio, words[-1].end)
         joined = rules.write(whole.words, whole.styles)
         if not any(joined[-len(words) :]):  # All of this utterance belongs to a number that began before it.
-            return Written(own, joined, whole if audio.size < 4 * TAIL_SECONDS * RATE else NO_TAIL)
+            return Written(own, joined, whole if audio.size < 4 * TAIL_SECONDS * RATE else NO_TAIL, decided)
     starts = [at for at, text in enumerate((joined or own)[-len(words) :]) if text]
     first = next((at for at in starts if words[-1].end - words[at].start <= TAIL_SECONDS), starts[-1])
     audio = utterance.audio(words[first].start, words[-1].end + MARGIN)
-    return Written(own, joined, Tail(spoken[first:], styles[first:], audio, words[-1].end))
+    return Written(own, joined, Tail(spoken[first:], styles[first:], audio, words[-1].end), decided)

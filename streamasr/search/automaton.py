@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from streamasr.search.compiled import inner
 from streamasr.search.graph import NONE
 
 EDGE = np.dtype([("symbol", "i4"), ("target", "i4"), ("weight", "f4"), ("output", "i4")])
@@ -41,7 +41,7 @@ def compile_automaton(edges: Sequence[EdgeRow], fallbacks: Sequence[tuple[int, f
 ANYTHING = compile_automaton([], [(0, 0.0)])
 
 
-@njit(cache=True, nogil=True)
+@inner
 def follow(nodes: np.ndarray, edges: np.ndarray, at: int, symbol: int) -> tuple[int, float, int]:
     """Return the next node, the weight and the output for `symbol`. A refusal weighs minus infinity."""
     weight = 0.0

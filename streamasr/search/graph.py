@@ -9,14 +9,7 @@ import numpy as np
 NONE = -1
 ARC = np.dtype([("target", "i4"), ("unit", "i4"), ("label", "i4"), ("weight", "f4")])
 STATE = np.dtype(
-    [
-        ("first", "i4"),
-        ("last", "i4"),
-        ("first_null", "i4"),
-        ("last_null", "i4"),
-        ("depth", "i4"),
-        ("final", "f4"),
-    ]
+    [("first", "i4"), ("last", "i4"), ("first_null", "i4"), ("last_null", "i4"), ("depth", "i4"), ("final", "f4")]
 )
 
 
@@ -62,11 +55,7 @@ def ctc_graph(units: int, blank: int) -> Graph:
     """CTC over an open vocabulary: a state for each unit, all sharing one arc to each. Labels are units."""
     order = np.roll(np.arange(units), -blank)
     arcs = np.zeros(units, ARC)
-    arcs["target"], arcs["unit"], arcs["label"] = (
-        np.arange(units),
-        order,
-        np.where(order == blank, NONE, order),
-    )
+    arcs["target"], arcs["unit"], arcs["label"] = (np.arange(units), order, np.where(order == blank, NONE, order))
     states = np.zeros(units, STATE)
     states["last"] = units
     return Graph(states, arcs, 0)

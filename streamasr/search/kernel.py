@@ -7,8 +7,8 @@ merge when they agree on the graph state and the language context: the better on
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from streamasr.search.compiled import compiled, inner
 from streamasr.search.graph import NONE, Graph
 from streamasr.search.language import Context, Language, spell
 from streamasr.search.pruning import Pruning, pruning_cutoff
@@ -41,7 +41,7 @@ class Frontier(NamedTuple):
     tally: np.ndarray
 
 
-@njit(cache=True, nogil=True)
+@inner
 def add_link(frontier: Frontier, previous: int, rival: int, label: int, frame: int, deficit: float) -> int:
     tally = frontier.tally[0]
     link = frontier.links[tally.links]
@@ -50,7 +50,7 @@ def add_link(frontier: Frontier, previous: int, rival: int, label: int, frame: i
     return tally.links - 1
 
 
-@njit(cache=True, nogil=True)
+@inner
 def claim(frontier: Frontier, state: int, context: Context) -> int:
     """Return the index of the token for this state and context. A new one scores minus infinity."""
     node, history, match = context
@@ -70,7 +70,7 @@ def claim(frontier: Frontier, state: int, context: Context) -> int:
     return tally.tokens - 1
 
 
-@njit(cache=True, nogil=True)
+@inner
 def offer(
     frontier: Frontier, pruning: Pruning, key: tuple[int, Context], score: float, path: tuple[int, int, int]
 ) -> None:
@@ -93,15 +93,9 @@ def offer(
     tally.cutoff = max(tally.cutoff, score - pruning.beam)
 
 
-@njit(cache=True, nogil=True)
+@inner
 def cross(
-    frontier: Frontier,
-    language: Language,
-    pruning: Pruning,
-    token: np.void,
-    arc: np.void,
-    score: float,
-    frame: int,
+    frontier: Frontier, language: Language, pruning: Pruning, token: np.void, arc: np.void, score: float, frame: int
 ) -> None:
     """Pass a token along an arc, on which it reaches `score` before the language has its say."""
     context = token["node"], token["history"], token["match"]
@@ -112,7 +106,7 @@ def cross(
     offer(frontier, pruning, (arc["target"], context), score, (token["link"], label, frame))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def emit(
     frontier: Frontier,
     graph: Graph,
@@ -150,7 +144,7 @@ def emit(
             tally.cutoff = max(tally.cutoff, pruning_cutoff(frontier.tokens[: tally.tokens], pruning))
 
 
-@njit(cache=True, nogil=True)
+@inner
 def close(frontier: Frontier, graph: Graph, language: Language, pruning: Pruning, frame: int) -> None:
     """Follow null arcs, shallowest states first, so that each token is complete before it moves on."""
     tally = frontier.tally[0]
@@ -163,7 +157,7 @@ def close(frontier: Frontier, graph: Graph, language: Language, pruning: Pruning
                     cross(frontier, language, pruning, token, arc, token.score + arc.weight, frame)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def harvest(frontier: Frontier, pruning: Pruning) -> np.ndarray:
     """Return the surviving tokens with the best first, and leave the frontier empty."""
     tally = frontier.tally[0]
@@ -182,7 +176,7 @@ def harvest(frontier: Frontier, pruning: Pruning) -> np.ndarray:
     return survivors[:count]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def begin(frontier: Frontier, graph: Graph, language: Language, pruning: Pruning) -> np.ndarray:
     """Return the tokens before the first frame."""
     token = frontier.tokens[claim(frontier, 0, (0, 0, 0))]
@@ -191,7 +185,7 @@ def begin(frontier: Frontier, graph: Graph, language: Language, pruning: Pruning
     return harvest(frontier, pruning)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def advance(
     frontier: Frontier,
     graph: Graph,
@@ -209,7 +203,7 @@ def advance(
     return tokens
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def end(frontier: Frontier, graph: Graph, language: Language, pruning: Pruning, tokens: np.ndarray) -> np.ndarray:
     """Merge the tokens that may end an utterance into one. With no such token, the result is empty."""
     for token in tokens:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from streamasr.search.automaton import ANYTHING, Automaton, follow
+from streamasr.search.compiled import inner
 from streamasr.search.graph import NONE
 from streamasr.units import Ints
 
@@ -41,7 +41,7 @@ def open_language(spellings: Sequence[str]) -> Language:
     return Language(starts, np.array(list(map(ord, "".join(spellings))), np.int32))
 
 
-@njit(cache=True, nogil=True)
+@inner
 def spell(language: Language, context: Context, label: int) -> tuple[float, Context]:
     """Return the score of `label` after `context`, and the context after it."""
     lexicon, ngrams, hotwords = language.lexicon, language.ngrams, language.hotwords

@@ -72,9 +72,7 @@ class Lattice:
         unfinished.append(unfinished[-1])
         nodes = sorted(boundaries - {ORIGIN} | {end})
         return cls(
-            [WordEdge(span, node, behind) for node in nodes for span, behind in unfinished[node].items()],
-            end,
-            score,
+            [WordEdge(span, node, behind) for node in nodes for span, behind in unfinished[node].items()], end, score
         )
 
     @cached_property

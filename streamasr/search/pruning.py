@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from streamasr.search.compiled import compiled
 
 BINS = 64
 
@@ -16,7 +17,7 @@ class Pruning(NamedTuple):
     lattice_beam: float = 0.0
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def histogram_cutoff(tokens: np.ndarray, best: float, floor: float, max_active: int) -> float:
     """Return the lowest bin edge between `floor` and `best` with at most `max_active` tokens above it."""
     counts = np.zeros(BINS + 1, np.int64)
@@ -26,7 +27,7 @@ def histogram_cutoff(tokens: np.ndarray, best: float, floor: float, max_active: 
     return best - width * np.searchsorted(np.cumsum(counts), max_active, side="right")
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def pruning_cutoff(tokens: np.ndarray, pruning: Pruning) -> float:
     """Return the lowest score that survives. The best token always does.
 

@@ -5,8 +5,8 @@ that was `deficit` behind. So any path's score is the best path's, less the defi
 """
 
 import numpy as np
-from numba import njit
 
+from streamasr.search.compiled import compiled
 from streamasr.search.graph import NONE
 from streamasr.units import Ints
 
@@ -21,7 +21,7 @@ def new_links(capacity: int) -> np.ndarray:
     return links
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def reachable(links: np.ndarray, ends: Ints, beam: float) -> tuple[np.ndarray, Ints]:
     """Return the links on paths less than `beam` behind the best to one of `ends`, and the ends' new indices."""
     behind = np.full(links.size, np.inf)

@@ -1,7 +1,7 @@
 """One utterance's search, over scores whose newest frames may still change."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,16 @@ from streamasr.search.traceback import new_links, reachable
 from streamasr.units import Floats
 
 CAPACITY = 2048
+VOLATILE = 12
+"""Mostly, only so many of the newest frames change. A second checkpoint before them saves replaying the rest."""
+
+
+class Checkpoint(NamedTuple):
+    """The tokens, and the number of links, after the settled frames and then these `scores`."""
+
+    scores: Floats
+    tokens: np.ndarray
+    links: int
 
 
 def new_frontier(capacity: int, links: np.ndarray) -> kernel.Frontier:
@@ -35,8 +45,8 @@ class Viterbi:
         self.settled_frames = 0
         self._graph, self._language, self._spellings = graph, language, spellings
         self._frontier = new_frontier(CAPACITY, new_links(1))
-        self._settled = self._tokens = self._run(kernel.begin)
-        self._settled_links = self._live_links = self.links
+        self._tokens, self._live_links = self._run(kernel.begin), 0
+        self._settled = self._likely = Checkpoint(np.zeros((0, 0), np.float32), self._tokens, self.links)
 
     @property
     def active(self) -> int:
@@ -48,13 +58,22 @@ class Viterbi:
 
     def advance(self, scores: Floats, settled: int) -> None:
         """scores: (frames, units), all those after the settled ones. The first `settled` are now settled too."""
-        self._frontier.tally["links"] = self._settled_links
-        self._settled = self._run(kernel.advance, self._settled, scores[:settled], self.settled_frames)
-        self.settled_frames += settled
-        if self.links > 2 * self._live_links:
-            self._reclaim()
-        self._settled_links = self.links
-        self._tokens = self._run(kernel.advance, self._settled, scores[settled:], self.settled_frames)
+        if settled:
+            self._settled = self._resume(self._settled, scores[:settled])
+            self.settled_frames += settled
+            if self.links > 2 * self._live_links:
+                self._reclaim()
+            self._settled = self._likely = Checkpoint(scores[:0], self._settled.tokens, self.links)
+        scores, seen = scores[settled:], self._likely.scores
+        if not np.array_equal(scores[: len(seen)], seen):
+            self._likely = self._settled
+        self._likely = self._resume(self._likely, scores[: max(len(self._likely.scores), len(scores) - VOLATILE)])
+        self._tokens = self._resume(self._likely, scores).tokens
+
+    def _resume(self, checkpoint: Checkpoint, scores: Floats) -> Checkpoint:
+        self._frontier.tally["links"], done = checkpoint.links, len(checkpoint.scores)
+        tokens = self._run(kernel.advance, checkpoint.tokens, scores[done:], self.settled_frames + done)
+        return Checkpoint(scores, tokens, self.links)
 
     def leading(self) -> Lattice | None:
         """Return the paths to the best token so far, or None if every path has died."""
@@ -73,7 +92,7 @@ class Viterbi:
 
     def _reclaim(self) -> None:
         links, beam = self._frontier.links, self.pruning.lattice_beam
-        live, self._settled["link"] = reachable(links[: self.links], self._settled["link"].copy(), beam)
+        live, self._settled.tokens["link"] = reachable(links[: self.links], self._settled.tokens["link"].copy(), beam)
         links[: live.size] = live
         self._frontier.tally["links"] = self._live_links = live.size
 

@@ -56,13 +56,14 @@ def date(match: re.Match[str]) -> str:
     return " ".join(filter(None, [match["month"].title(), day and day + "," * bool(year), year]))
 
 
+UNIT = r"(?P<unit>dollar|euro|pound(?=s? (?:and )?\d+ pence))s?"
+"""Pounds are weight, unless pence follow."""
+DATED = rf"(?:{after('on', 'by', 'until', 'from', 'is', 'for', 'of', 'to')}|(?!ma(?:y|rch) (?:\d+|1st|2nd|the)\b))"
+"""Keeps "you may first ask" from being a date."""
+
 Rule = tuple[str, Callable[[re.Match[str]], str | None]]
 RULES: list[Rule] = [
-    # Pounds are weight, unless pence follow.
-    (
-        rf"{NUMBER} (?P<unit>dollar|euro|pound(?=s? (?:and )?\d+ pence))s?(?: (?:and )?(?P<cents>\d\d?) (?:cents?|pence))?",
-        money,
-    ),
+    (rf"{NUMBER} {UNIT}(?: (?:and )?(?P<cents>\d\d?) (?:cents?|pence))?", money),
     (rf"{NUMBER} per ?cent", lambda match: f"{amount(match)}%"),
     (rf"{HOUR}(?: {MINUTE})?(?: o'clock)? (?P<half>[ap]) ?m", clock),
     (rf"{HOUR} o'? ?clock", lambda match: f"{match['hour']} o'clock"),
@@ -70,11 +71,7 @@ RULES: list[Rule] = [
     (rf"{after('at', 'by', 'until', 'till', 'from', 'before', 'after', 'around')}{HOUR} {MINUTE}\b{NO_UNIT}", clock),
     (rf"{HOUR} (?P<minute>15|30|45)\b{NO_UNIT}", clock),
     (rf"{MONTH}(?: (?:the )?{DAY})? {YEAR}", date),
-    # "You may first ask" is no date.
-    (
-        rf"(?:{after('on', 'by', 'until', 'from', 'is', 'for', 'of', 'to')}|(?!ma(?:y|rch) (?:\d+|1st|2nd|the)\b)){MONTH} (?:the )?{DAY}\b{NO_UNIT}(?P<year>)",
-        date,
-    ),
+    (rf"{DATED}{MONTH} (?:the )?{DAY}\b{NO_UNIT}(?P<year>)", date),
     (
         rf"(?P<day>\d\d?(?:st|nd|rd|th)) of {MONTH}(?: {YEAR})?",
         lambda match: f"{match['day']} of {match['month'].title()} {digits(match['year'] or '')}".strip(),

@@ -93,8 +93,12 @@ def test_result_is_the_same_however_the_input_is_chunked_and_rewound(seed, monke
     pieces = ctc_search(pruning)
     while (done := pieces.settled_frames) < 60:
         right = scores[done : done + rng.integers(6)]
-        pieces.advance(np.concatenate([right, noise(rng, rng.integers(9))]), len(right))
-        pieces.leading()
+        unsettled = np.concatenate([scores[done + len(right) :][: rng.integers(20)], noise(rng, rng.integers(9))])
+        pieces.advance(np.concatenate([right, unsettled]), len(right))
+        pieces.advance(unsettled, 0)
+        fresh = ctc_search(pruning)
+        fresh.advance(np.concatenate([scores[: done + len(right)], unsettled]), 0)
+        assert [span[1:] for span in pieces.leading().best] == [span[1:] for span in fresh.leading().best]
     pieces.advance(scores[:0], 0)
     a, b = whole.ended(), pieces.ended()
     assert [span[1:] for span in a.best] == [span[1:] for span in b.best]

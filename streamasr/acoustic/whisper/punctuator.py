@@ -27,7 +27,7 @@ MARKS = {",": (",", ',"', ";", ":"), ".": (".", '."', "!", '!"'), "?": ("?", '?"
 """The marks that we write, and the tokens that count for each."""
 MARK_SHARE = 0.4
 PASSES = 3
-SILENCE = samples(1000)
+SILENCE = samples(200)
 MAX_FRAMES, MAX_TOKENS = 3000, 448
 
 
@@ -57,13 +57,13 @@ class Punctuator:
     def _tokens(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
-    def __call__(self, audio: Floats, words: Sequence[str]) -> list[Style]:
-        """Return a style for each word. The first word is taken to start a sentence, and the last to end one."""
+    def __call__(self, audio: Floats, words: Sequence[str], fixed: Sequence[Style] = ()) -> list[Style]:
+        """Return a style for each word, starting with the `fixed` ones. The words are taken for whole sentences."""
         heard = self._listen(audio)
         spellings = [[self._tokens(f" {Style(capital).apply(word)}") for capital in (False, True)] for word in words]
-        styles = [Style(capital=index == 0) for index in range(len(words))]
+        styles = [*fixed, *(Style(capital=index == 0) for index in range(len(fixed), len(words)))]
         for _ in range(PASSES):
-            before, styles = styles, self._revise(heard, spellings, styles)
+            before, styles = styles, self._revise(heard, spellings, styles, len(fixed))
             if styles[:-1] == before[:-1] and styles[-1].capital == before[-1].capital:
                 break
         return styles
@@ -75,7 +75,9 @@ class Punctuator:
         heard = self._encoder.run(None, {"mel": (np.maximum(mel, mel.max() - 8) + 4) / 4})
         return {f"heard_{index}": value for index, value in enumerate(heard)}
 
-    def _revise(self, heard: dict[str, Floats], spellings: list[list[list[int]]], styles: list[Style]) -> list[Style]:
+    def _revise(
+        self, heard: dict[str, Floats], spellings: list[list[list[int]]], styles: list[Style], fixed: int
+    ) -> list[Style]:
         tokens, gaps = list(self._prompt), []
         for forms, style in zip(spellings, styles, strict=True):
             gaps.append(len(tokens) - 1)
@@ -89,8 +91,8 @@ class Punctuator:
         inputs = {"tokens": np.array(tokens[:MAX_TOKENS]), "places": places, "rare": rare}
         (logits,) = self._decoder.run(None, heard | inputs)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        revised: list[Style] = []
-        for (lower, upper), (before, after) in zip(columns, rows.reshape(-1, 2), strict=True):
+        revised = styles[:fixed]
+        for (lower, upper), (before, after) in zip(columns[fixed:], rows.reshape(-1, 2)[fixed:], strict=True):
             shares = {mark: odds[after, forms].sum() for mark, forms in self._marks.items()}
             last = len(revised) == len(styles) - 1
             marked = last or sum(shares.values()) > MARK_SHARE * odds[after].sum()

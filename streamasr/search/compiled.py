@@ -1,0 +1,8 @@
+"""How the search's kernels are compiled."""
+
+from numba import njit
+
+compiled = njit(cache=True, nogil=True)
+
+inner = njit(cache=True, nogil=True, _nrt=False)
+"""For a kernel that allocates nothing. Counting references to every array it is passed would take most of its time."""
