@@ -38,7 +38,7 @@ def new_stream(recognizer):
 def serve(recognizer):
     """Start daemons. The `recognizer` has already fetched the model and compiled the kernels."""
     daemons = []
-    yield lambda *flags: daemons.append(RunningDaemon(*flags)) or daemons[-1]
+    yield lambda *flags, **options: daemons.append(RunningDaemon(*flags, **options)) or daemons[-1]
     for daemon in daemons:
         with daemon.process:
             daemon.process.kill()

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import av
 import numpy as np
@@ -16,8 +17,8 @@ from streamasr.protocol import Final, Status
 from streamasr.units import RATE
 
 STREAMASR = [sys.executable, "-m", "streamasr"]
-FIRST = "the words appear on the screen while you are still speaking"
-SECOND = "any program on this computer can subscribe to them"
+FIRST = "these words appear on the screen while you are still speaking"
+SECOND = "any application on this computer can subscribe to them"
 AUDIO = read_audio(SAMPLE)
 PATIENCE = 60
 
@@ -28,6 +29,12 @@ def trimmed(audio):
 
 
 SAYS_FIRST, SAYS_SECOND = trimmed(AUDIO[: int(3.8 * RATE)]), trimmed(AUDIO[int(3.8 * RATE) :])
+
+
+def speech(*names, pause=1.0):
+    """Return the named clips of tests/speech, each followed by a pause."""
+    clips = [trimmed(read_audio(Path(__file__).parent / f"speech/{name}.opus")) for name in names]
+    return np.concatenate([part for clip in clips for part in (clip, quiet(pause))])
 
 
 def quiet(seconds):
@@ -83,8 +90,8 @@ def encode(path, audio, codec="pcm_s16le", rate=RATE, layout="mono", video=False
 class RunningDaemon:
     """`streamasr serve` in its own process, with a subscriber that collects its events."""
 
-    def __init__(self, *flags):
-        self.process = subprocess.Popen([*STREAMASR, "serve", *map(str, flags)], stdin=subprocess.PIPE, bufsize=0)
+    def __init__(self, *flags, command="serve"):
+        self.process = subprocess.Popen([*STREAMASR, command, *map(str, flags)], stdin=subprocess.PIPE, bufsize=0)
         self.client, self.events = Client(), []
         self._subscriber = threading.Thread(target=self._collect, daemon=True)
         self._subscriber.start()

@@ -24,7 +24,8 @@ PORTAUDIO = {
     "zypper": ["install", "-y", "libportaudio2"],
     "pacman": ["-S", "--noconfirm", "portaudio"],
 }
-TEST_PACKAGES = ["pulseaudio", "pulseaudio-utils", "libasound2-plugins", "qemu-user"]
+TEST_PACKAGES = ["pulseaudio", "pulseaudio-utils", "libasound2-plugins", "qemu-user", "systemd", "procps"]
+TEST_PACKAGES += ["xvfb", "xterm", "xdotool", "xclip", "x11-xkb-utils", "sway", "foot", "wtype", "wl-clipboard"]
 """Debian's names. Elsewhere, the tests that need a program are skipped without it."""
 
 

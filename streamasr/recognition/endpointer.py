@@ -7,6 +7,10 @@ ONSET, ONSET_STEPS = 0.4, 2
 SUSTAIN = 0.3
 DOUBT = 0.07
 """Sound this likely to be speech decides nothing, but next to speech it is given to the acoustic model."""
+SUSPICION = 0.2
+"""Sound this likely to be speech is worth another closing pass, if the last one ended before it."""
+RELEASE = samples(40)
+"""How long after speech has stopped the detector notices."""
 PRE_ROLL, TAIL = samples(320), samples(240)
 LONGEST_DOUBT = samples(2000)
 
@@ -16,14 +20,16 @@ class Endpointer:
 
     def __init__(self) -> None:
         self.speech_end = 0
-        self._likely_steps = self._doubt_start = self._doubt_end = self._position = 0
+        self._likely_steps = self._doubt_start = self._doubt_end = self._suspicion_end = self._position = 0
 
     def hear(self, probability: float, position: int) -> None:
         """Take the probability of speech in the step that ends at `position`."""
         self._position = position
         self._likely_steps = self._likely_steps + 1 if probability >= ONSET else 0
-        if self.onset or (probability >= SUSTAIN and position - self.speech_end <= STEP):
-            self.speech_end = position
+        if self.onset or (probability >= SUSTAIN and self.quiet <= RELEASE + STEP):
+            self.speech_end = position - RELEASE
+        if probability >= SUSPICION:
+            self._suspicion_end = position
         if probability >= DOUBT:
             if position - self._doubt_end > PRE_ROLL + TAIL or not self._doubt_end:
                 self._doubt_start = position - STEP
@@ -41,7 +47,7 @@ class Endpointer:
     @property
     def audio_end(self) -> int:
         """Where the audio of the current utterance ends, if no more speech comes."""
-        return min(self._position, max(self._doubt_end, self.speech_end) + TAIL)
+        return min(self._position, self._doubt_end + TAIL)
 
     @property
     def quiet(self) -> int:
@@ -49,4 +55,4 @@ class Endpointer:
 
     def covered(self, end: int) -> bool:
         """Whether audio up to `end` holds all that might be speech, and some of the pause after it."""
-        return end >= max(self._doubt_end, self.speech_end + TAIL)
+        return end >= max(self._suspicion_end, self.speech_end + TAIL)

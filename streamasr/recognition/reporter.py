@@ -12,7 +12,7 @@ from streamasr.recognition.setup import Setup
 from streamasr.recognition.spotter import new_keywords
 from streamasr.recognition.stability import count_stable
 from streamasr.recognition.utterance import Reading, Utterance
-from streamasr.recognition.writer import NO_TAIL, Decided, draft, write
+from streamasr.recognition.writer import NO_TAIL, Decided, Written, draft, write
 from streamasr.text.continued import rewritten, text_of
 from streamasr.units import RATE
 
@@ -33,6 +33,7 @@ class Reporter:
         self._shown: list[Word] = []
         self._keywords: list[Keyword] = []
         self._decided: Decided = ()
+        self._prepared: tuple[list[Word], Written] | None = None
         self._announced = False
         awake = not self.sleeping_until and (not setup.wake or onset <= self._awake_until)
         self._public_from = -inf if awake else inf
@@ -79,6 +80,16 @@ class Reporter:
         own, joined, _, self._decided = write(self._setup, self._utterance, words, self._tail, self._decided, stable)
         return stable, own, joined
 
+    def prepare(self) -> None:
+        """Write a closed utterance during the wait for its endpoint, so that the final need not."""
+        if self._setup.punctuator and (words := self._public(self._utterance.read("words", ended=True).words)):
+            self._written(words)
+
+    def _written(self, words: list[Word]) -> Written:
+        if not self._prepared or self._prepared[0] != words:
+            self._prepared = words, write(self._setup, self._utterance, words, self._tail, self._decided, 0)
+        return self._prepared[1]
+
     def final(self, reading: Reading, reason: Reason, end: Seconds) -> None:
         if reason != "cancelled":
             self.spot(ended=True)
@@ -105,7 +116,7 @@ class Reporter:
             own, self._tail = match.written[-len(words) :], NO_TAIL
             final = replace(final, rule=match.rule, tags=match.tags)
         else:
-            own, joined, self._tail, _ = write(setup, self._utterance, words, self._tail, self._decided, 0)
+            own, joined, self._tail, _ = self._written(words)
             final = replace(final, continues=bool(joined), joined=joined)
         # The lattice holds whatever came before the wake phrase too.
         if reading.lattice and len(words) == len(reading.words):

@@ -12,7 +12,7 @@ from streamasr.acoustic.model import AcousticModel
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Event, Reason, Seconds
 from streamasr.recognition.budget import Budget
-from streamasr.recognition.endpointer import ONSET_STEPS, TAIL, Endpointer
+from streamasr.recognition.endpointer import ONSET_STEPS, RELEASE, TAIL, Endpointer
 from streamasr.recognition.reporter import Reporter
 from streamasr.recognition.setup import Setup
 from streamasr.recognition.utterance import Reading, Utterance
@@ -25,12 +25,14 @@ RECENT = samples(3000)
 WORDLESS = samples(2000)
 """Sound that passes for speech but gives no word for this long, beyond the endpoint, ends the utterance."""
 BRIDGEABLE = samples(300)
-LAST_PEEK = samples(60)
+LAST_PEEK = samples(100)
 """How far into a pause its peek comes. There are no more until speech resumes."""
 CLOSING_COST = 0.04
 """Seconds that a closing pass takes for each second of audio. It is fixed, so that load never changes finals."""
 MIN_WINDOW = samples(4800)
-FINAL_SLACK = samples(40)
+FINAL_COST = 0.07
+"""The same for a closing pass and the writing of its text, on a slow processor."""
+FINAL_SLACK = samples(80)
 LATTICE_BEAM = 8.0
 GRAMMAR_BEAM = 2.0
 """The beam is this many times wider under a grammar, whose path must outlive sounds that it does not fit."""
@@ -157,7 +159,7 @@ class Stream:
         quiet, unsettled = self._endpointer.quiet, self._endpointer.audio_end - utterance.settled
         if utterance.closed >= self._endpointer.speech_end + TAIL:
             return False
-        urgent = len(self._setup.languages) > 1 or quiet + unsettled * CLOSING_COST >= self._endpoint + FINAL_SLACK
+        urgent = len(self._setup.languages) > 1 or quiet + unsettled * FINAL_COST >= self._endpoint + FINAL_SLACK
         return unsettled >= self._window or (self._live and quiet >= TAIL and urgent)
 
     def _close(self, utterance: Utterance) -> None:
@@ -171,7 +173,7 @@ class Stream:
         if not wanted or self.reporter.sleeping_until:
             return False
         if quiet >= LAST_PEEK:
-            return quiet < min(fresh, TAIL) and not self.budget.hurry
+            return quiet - RELEASE < fresh and quiet < TAIL and not self.budget.hurry
         return min(fresh, self._position - self._onset) >= self.budget.peek_interval
 
     def _review(self, utterance: Utterance) -> None:
@@ -182,8 +184,11 @@ class Stream:
         paused = self._endpointer.covered(utterance.closed)
         if not self.held and (wordless or (paused and self._is_complete_command(utterance))):
             self._finish(utterance, "endpoint")
-        elif self.partials:
+            return
+        if self.partials:
             self.reporter.partial(utterance.read("words", ended=False).words if self._setup.grammar else heard)
+        if paused and self._live:
+            self.reporter.prepare()
 
     def _is_complete_command(self, utterance: Utterance) -> bool:
         grammar = self._setup.grammar
@@ -205,5 +210,5 @@ class Stream:
         utterance.finish(keep=spoken)
         # A faint start that gave no words alone may yet do so as the next utterance's pre-roll.
         self._spent = end if spoken or reason != "endpoint" else utterance.start
-        if reason == "max_length" and self._spent < self._endpointer.speech_end:
+        if reason == "max_length" and self._spent < self._position and self._endpointer.quiet < TAIL:
             self._begin(self._spent, self._spent)

@@ -59,7 +59,7 @@ def test_listen_shows_a_terminal_a_meter_and_dim_tentative_words():
             while more := os.read(ours, 4096):
                 screen += more
     assert "▮" in screen.decode()
-    assert "\x1b[2mthe words" in screen.decode()
+    assert "\x1b[2mthese words" in screen.decode()
     assert SECOND in screen.decode().lower()
 
 

@@ -4,10 +4,17 @@ import shlex
 from argparse import ArgumentParser
 from pathlib import Path
 
-from tools.benchmark import files, live
+from tools.benchmark import decoders, files, live, own_words, written
 from tools.benchmark.peers import PEERS
 
-PARTS = {part.__name__: part for part in (files.files, live.stream, live.latency, live.finals, live.noise, live.busy)}
+PARTS = {
+    part.__name__: part
+    for part in (
+        *(files.files, live.stream, live.latency, live.finals, live.noise, live.busy),
+        *(written.punctuation, written.dictation, own_words.digits, own_words.hotwords, own_words.keywords),
+        *(own_words.alarms, own_words.grammars, own_words.ngrams, own_words.confidence, decoders.decoders),
+    )
+}
 
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("speech", type=Path, help="a folder of sets, each with a manifest.tsv")
@@ -15,6 +22,7 @@ parser.add_argument("parts", nargs="*", default=list(PARTS), help=f"any of {', '
 parser.add_argument("--sets", nargs="+", default=["clean", "other", "calls", "commonvoice"])
 parser.add_argument("--recognizers", nargs="+", default=["streamasr", *PEERS], choices=["streamasr", *PEERS])
 parser.add_argument("--flags", type=shlex.split, default=[], help="further options for streamasr")
+parser.add_argument("--pyctcdecode", metavar="PYTHON", help="an interpreter that has it; it needs numpy 1")
 options = parser.parse_args()
 for name in options.parts:
     for line in PARTS[name](options):

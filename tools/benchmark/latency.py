@@ -38,6 +38,7 @@ def delays(session, reference):
     for number, messages in utterances.items():
         (ended, final), partials = messages[-1], messages[:-1]
         views = [(arrival, matches(final.words, message.words)) for arrival, message in messages]
+        on_audio_clock = [*((partial.end, partial) for _, partial in partials), (ended, final)]
         marked = {}
         for arrival, partial in partials:
             kept = matches(partial.words, final.words)
@@ -50,7 +51,7 @@ def delays(session, reference):
         for index, truth in right.items():
             end, prefix = near[truth].end, spellings(final.words[: index + 1])
             found["word"].append(right_since(views, lambda view, index=index: index in view) - end)
-            strict = right_since(messages, lambda message, p=prefix: spellings(message.words[: len(p)]) == p)
+            strict = right_since(on_audio_clock, lambda message, p=prefix: spellings(message.words[: len(p)]) == p)
             found["strict"].append(strict - end)
             found["stable"].append(stable_at.get(index, ended) - end)
             if index == 0:

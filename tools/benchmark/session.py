@@ -51,6 +51,12 @@ def timed_words(folder):
     return words
 
 
+def feed_live(stream, audio):
+    """Yield the events of `audio` fed in a microphone's blocks, with no waiting."""
+    for at in range(0, audio.size, BLOCK):
+        yield from stream.feed(audio[at : at + BLOCK])
+
+
 def play(audio, topics, flags=(), paced=True):
     """Feed `serve --input -`. When `paced`, each block is written as its last sample would be spoken."""
     with tempfile.TemporaryDirectory() as folder:

@@ -1,9 +1,27 @@
 """Punctuation, capitals and written numbers."""
 
 import re
+import time
 from collections import Counter
+from functools import partial
+from itertools import islice
 
-from rapidfuzz.distance import Levenshtein
+import numpy as np
+from rapidfuzz.distance import Levenshtein, Prefix
+
+from streamasr.acoustic.detector import STEP, Detector
+from streamasr.audio.files import read_audio
+from streamasr.dictation.document import Document
+from streamasr.evaluation.manifest import read_manifest
+from streamasr.protocol import Final, Partial
+from streamasr.recognition.recognizer import Recognizer
+from streamasr.settings import Settings
+from streamasr.text.continued import join_continued
+from streamasr.units import RATE, samples
+from tools.benchmark.latency import summary
+from tools.benchmark.peers import PEERS
+from tools.benchmark.session import feed_live
+from tools.benchmark.synthesis import synthesised
 
 KINDS = {",": "comma", ".": "full stop", "!": "full stop", "?": "question mark"}
 
@@ -30,3 +48,58 @@ def f1_scores(references, hypotheses):
                 right.update(a & b)
                 total.update([*a, *b])
     return ", ".join(f"{kind} {2 * right[kind] / total[kind]:.2f}" for kind in sorted(total))
+
+
+def run_together(folder):
+    """Yield pairs of clips, trimmed of silence and joined by a short breath, with their text."""
+    clips = read_manifest(folder / "manifest.tsv")
+    for pair in zip(clips[::2], clips[1::2], strict=False):
+        parts = []
+        for audio in (read_audio(clip.path) for clip in pair):
+            speech = STEP * np.flatnonzero(Detector().push(audio[: audio.size // STEP * STEP]) > 0.5)
+            parts.append(audio[max(0, speech[0] - samples(150)) : speech[-1] + samples(150)])
+        yield np.concatenate(parts), " ".join(clip.text for clip in pair)
+
+
+def written_text(recognizer, audio):
+    return " ".join(final.text for final in join_continued(recognizer.transcribe(audio)))
+
+
+def punctuation(options):
+    """F1 on the punctuated sets, and the time that writing takes."""
+    recognizer, seconds = Recognizer(), []
+    punctuator = recognizer.setup.punctuator
+
+    def timed(*arguments):
+        began = time.monotonic()
+        styles = punctuator(*arguments)
+        seconds.append(time.monotonic() - began)
+        return styles
+
+    recognizer.setup = recognizer.setup._replace(punctuator=timed)
+    writers = {"streamasr": partial(written_text, recognizer)}
+    writers |= {"faster-whisper": PEERS["faster-whisper"]()} if "faster-whisper" in options.recognizers else {}
+    pairs = [pair for name in ("arctic", "commonvoice") for pair in run_together(options.speech / name)]
+    for name, write in writers.items():
+        yield f"{name} F1: {f1_scores([text for _, text in pairs], [write(audio) for audio, _ in pairs])}"
+    yield f"punctuation model: {summary(seconds)}"
+
+
+def dictation(options):
+    """Exact matches on synthesised sentences, and the backspaces that typing them live would take."""
+    recognizer, sentences = Recognizer(), list(synthesised(100))
+    wrong = [(text, heard) for audio, text in sentences if (heard := written_text(recognizer, audio)) != text]
+    yield f"exact: {len(sentences) - len(wrong)} of {len(sentences)}; wrong: {wrong}"
+    stream = Recognizer(Settings(early_punctuation=True)).stream()
+    document, typed, backspaces, words = Document(capitals=True), "", 0, 0
+    for audio, _ in islice(run_together(options.speech / "arctic"), 15):
+        for event in feed_live(stream, np.pad(audio, (0, RATE))):
+            if isinstance(event, Final) and event.words:
+                document.add(event.words, event.joined)
+                text, words = document.text, words + len(event.words)
+            elif not isinstance(event, Partial) or typed.startswith(
+                text := document.preview(event.words, event.joined, event.stable)
+            ):
+                continue
+            backspaces, typed = backspaces + len(typed) - Prefix.similarity(typed, text), text
+    yield f"live typing: {backspaces / words:.2f} backspaces a word over {words} words"

@@ -5,7 +5,6 @@ that: each encodes every unsettled frame, and settles all but the last two secon
 the new frames and a few old ones on the cache of the rest, and now and then a refresh goes further back.
 """
 
-from collections.abc import Sequence
 from itertools import cycle
 
 import numpy as np
@@ -21,9 +20,10 @@ STRIDE = 8
 RIGHT_CONTEXT = 24
 SEAM_RANGE = 5
 SURE = np.log(0.95)
-PEEK_DEPTHS = (6, 6, 6, 24)
+PEEK_DEPTHS = (5, 5, 24)
 """How many old frames successive peeks encode again."""
-PADDING = 2
+ECHO_RANGE = 4
+PADDING = 3
 """Frames of the mean after a peek's audio. The model finishes the word in progress into them."""
 
 
@@ -50,16 +50,28 @@ class ParakeetScorer:
 
     def peek(self, hurry: bool) -> Scores:
         mel = self._heard()
-        first = self._seam(self._rows, min(PEEK_DEPTHS) if hurry else next(self._depths))
+        first = max(0, len(self._rows) - (min(PEEK_DEPTHS) if hurry else next(self._depths)))
         padding = PADDING * STRIDE - len(mel) % STRIDE
         self._rows[first:] = self._encode(mel, first, padding)
+        self._drop_echo(first)
         values = np.array(self._rows)
         del self._rows[len(mel) // STRIDE - self._settled :]
         return Scores(values, 0)
 
+    def _drop_echo(self, seam: int) -> None:
+        """Blank a label just after the seam that repeats the one just before: it is the same one, moved."""
+        start = max(0, seam - ECHO_RANGE)
+        units = np.argmax(self._rows[start : seam + ECHO_RANGE], axis=1).tolist()
+        before = [unit for unit in units[: seam - start] if unit != self._blank]
+        for frame, unit in enumerate(units[seam - start :], seam):
+            if [unit] == before[-1:]:
+                self._rows[frame][[unit, self._blank]] = self._rows[frame][[self._blank, unit]]
+            elif unit != self._blank:
+                break
+
     def close(self, end: int) -> Scores:
         values = self._encode(self._heard()[: end // HOP], 0, 0)
-        settled = self._seam(list(values), RIGHT_CONTEXT)
+        settled = self._seam(values[:, self._blank])
         self._cache.close(settled)
         self._settled += settled
         self._rescored(list(values[settled:]))
@@ -86,14 +98,10 @@ class ParakeetScorer:
         features = self._normaliser.apply(mel[(start - skip) * STRIDE :], mel)
         return self._encoder.encode(np.pad(features, [(0, padding), (0, 0)]), skip, self._cache, first)
 
-    def _seam(self, rows: Sequence[Floats], depth: int) -> int:
-        """Return where the next pass should start, to cover at least the last `depth` rows again.
-
-        A label may move by a frame between passes, and be doubled or lost if it crosses the seam.
-        So the seam goes between the two frames that are most surely blank.
-        """
-        latest = len(rows) - depth
+    def _seam(self, blanks: Floats) -> int:
+        """Return how many frames to settle. A label may move by a frame between passes, and be doubled or
+        lost if it crosses the seam, so the seam goes between two frames that are surely blank."""
+        latest = blanks.size - RIGHT_CONTEXT
         if latest <= SEAM_RANGE:
             return 0
-        seams = range(latest, latest - SEAM_RANGE, -1)
-        return max(seams, key=lambda seam: min(SURE, rows[seam - 1][self._blank] + rows[seam][self._blank]))
+        return max(range(latest, latest - SEAM_RANGE, -1), key=lambda at: min(SURE, blanks[at - 1] + blanks[at]))

@@ -1,0 +1,52 @@
+import plistlib
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from streamasr.system.service import launchd_agent
+from tests.support import STREAMASR, needs, streamasr
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="systemd is Linux's")
+
+
+def test_systemd_accepts_the_units_and_uninstall_removes_them(runtime, monkeypatch):
+    needs("systemd-analyze")
+    monkeypatch.delenv("DBUS_SESSION_BUS_ADDRESS", raising=False)
+    config = runtime / '100% "my" $ettings.toml'
+    config.touch()
+    # No user manager runs in this runtime directory, so the units are written but cannot be started.
+    assert "could not start" in streamasr("service", "install", "--dictate", "--config", config).stderr
+    units = sorted((runtime / "systemd/user").glob("*.service"))
+    verified = subprocess.run(["systemd-analyze", "--user", "verify", *units], capture_output=True, text=True)
+    assert (len(units), verified.returncode, verified.stderr) == (2, 0, "")
+    assert '"serve" "--paused"' in units[1].read_text()
+    streamasr("service", "uninstall")
+    assert not any(unit.exists() for unit in units)
+
+
+def test_the_launchd_agent_keeps_arguments_whole():
+    assert plistlib.loads(launchd_agent("a", ["x <y>", "&"]))["ProgramArguments"] == ["x <y>", "&"]
+
+
+def test_the_daemon_tells_systemd_and_the_bar_that_it_is_ready(serve, runtime, monkeypatch):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(str(runtime / "notify"))
+        systemd.settimeout(60)
+        monkeypatch.setenv("NOTIFY_SOCKET", str(runtime / "notify"))
+        daemon = serve("--input", "-", "--paused")
+        assert systemd.recv(100).split() == [b"READY=1", b"WATCHDOG=1"]
+    assert daemon.client.command("status")["state"] == "paused"
+    with subprocess.Popen([*STREAMASR, "bar"], stdout=subprocess.PIPE, text=True) as bar:
+        lines = [bar.stdout.readline(), bar.stdout.readline()]
+        bar.kill()
+    assert lines == ["stopped\n", "paused\n"]
+
+
+def test_the_doctor_finds_a_muted_microphone_and_no_daemon(sound, recognizer):
+    report = streamasr("doctor")
+    verdicts = {line.split()[1]: line.split()[0] for line in report.stdout.splitlines()}
+    assert [verdicts[f"{name}:"] for name in ("device", "level", "model", "daemon")] == ["ok", "FAIL", "ok", "FAIL"]
+    assert "unmute" in report.stdout
+    assert report.returncode == 1
