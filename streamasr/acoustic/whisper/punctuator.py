@@ -5,7 +5,6 @@ draft is changed to suit, and read again. Only marks and case are open to it, so
 """
 
 import shutil
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from streamasr.acoustic.onnx_session import open_session
 from streamasr.acoustic.whisper import COMMON_TOKENS
 from streamasr.features.logmel import LogMel
 from streamasr.store import converted, download
+from streamasr.text.marks import choose_mark
 from streamasr.text.style import STOPS, Style
 from streamasr.units import Floats, samples
 
@@ -25,8 +25,9 @@ GRAPH_VERSION = 2
 PROMPT = "<|startoftranscript|><|en|><|transcribe|><|notimestamps|>"
 MARKS = {",": (",", ',"', ";", ":"), ".": (".", '."', "!", '!"'), "?": ("?", '?"')}
 """The marks that we write, and the tokens that count for each."""
-MARK_SHARE = 0.4
-PASSES = 3
+CAPITAL_BIAS = 0.5
+"""In natural log units: a draft with few capitals makes the model slow to write them."""
+PASSES = 2
 SILENCE = samples(200)
 MAX_FRAMES, MAX_TOKENS = 3000, 448
 
@@ -57,14 +58,22 @@ class Punctuator:
     def _tokens(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
-    def __call__(self, audio: Floats, words: Sequence[str], fixed: Sequence[Style] = ()) -> list[Style]:
+    def __call__(self, audio: Floats, words: list[str], fixed: list[Style]) -> list[Style]:
         """Return a style for each word, starting with the `fixed` ones. The words are taken for whole sentences."""
         heard = self._listen(audio)
         spellings = [[self._tokens(f" {Style(capital).apply(word)}") for capital in (False, True)] for word in words]
         styles = [*fixed, *(Style(capital=index == 0) for index in range(len(fixed), len(words)))]
         for _ in range(PASSES):
-            before, styles = styles, self._revise(heard, spellings, styles, len(fixed))
-            if styles[:-1] == before[:-1] and styles[-1].capital == before[-1].capital:
+            draft, styles = styles, list(fixed)
+            capitals, shares = self._read(heard, spellings, draft)
+            for index in range(len(fixed), len(words)):
+                first = next((at for at in range(index, 0, -1) if styles[at - 1].mark in STOPS), 0)
+                # Read after a stop that has now been withdrawn, the wish for a capital means nothing.
+                capital = index == first or (capitals[index] and draft[index - 1].mark not in STOPS)
+                styles.append(
+                    Style(capital, choose_mark(shares[index], words[first : index + 1], index == len(words) - 1))
+                )
+            if styles[:-1] == draft[:-1] and styles[-1].capital == draft[-1].capital:
                 break
         return styles
 
@@ -75,9 +84,10 @@ class Punctuator:
         heard = self._encoder.run(None, {"mel": (np.maximum(mel, mel.max() - 8) + 4) / 4})
         return {f"heard_{index}": value for index, value in enumerate(heard)}
 
-    def _revise(
-        self, heard: dict[str, Floats], spellings: list[list[list[int]]], styles: list[Style], fixed: int
-    ) -> list[Style]:
+    def _read(
+        self, heard: dict[str, Floats], spellings: list[list[list[int]]], styles: list[Style]
+    ) -> tuple[list[bool], list[dict[str, float]]]:
+        """Return whether each word of the draft wants a capital, and the probability of each mark after it."""
         tokens, gaps = list(self._prompt), []
         for forms, style in zip(spellings, styles, strict=True):
             gaps.append(len(tokens) - 1)
@@ -90,20 +100,11 @@ class Punctuator:
         columns = np.where(firsts < COMMON_TOKENS, firsts, COMMON_TOKENS + np.searchsorted(rare, firsts))
         inputs = {"tokens": np.array(tokens[:MAX_TOKENS]), "places": places, "rare": rare}
         (logits,) = self._decoder.run(None, heard | inputs)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        revised = styles[:fixed]
-        for (lower, upper), (before, after) in zip(columns[fixed:], rows.reshape(-1, 2)[fixed:], strict=True):
-            shares = {mark: odds[after, forms].sum() for mark, forms in self._marks.items()}
-            last = len(revised) == len(styles) - 1
-            marked = last or sum(shares.values()) > MARK_SHARE * odds[after].sum()
-            opens = not revised or revised[-1].mark in STOPS
-            # Read after a stop that has now been withdrawn, the choice of a capital means nothing.
-            stale = bool(revised) and styles[len(revised) - 1].mark in STOPS
-            capital = opens or (not stale and logits[before, upper] > logits[before, lower])
-            revised.append(
-                Style(bool(capital), max(STOPS if last else MARKS, key=shares.__getitem__) if marked else "")
-            )
-        return revised
+        before, after = logits[rows[0::2]], logits[rows[1::2]]
+        lower, upper = np.take_along_axis(before, columns, axis=1).T
+        odds = np.exp(after - after.max(axis=1, keepdims=True))
+        shares = [{mark: row[forms].sum() / row.sum() for mark, forms in self._marks.items()} for row in odds]
+        return (upper + CAPITAL_BIAS > lower).tolist(), shares
 
 
 @cache
