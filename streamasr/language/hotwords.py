@@ -1,6 +1,6 @@
 """Hotwords as an Aho-Corasick automaton over letters, so that every tokenisation of a phrase earns the same."""
 
-from collections.abc import Iterable
+from math import log10
 
 from streamasr.language.phrases import Phrase
 from streamasr.language.trie import Trie
@@ -10,17 +10,19 @@ LETTER_BONUS, MAX_BONUS = 0.8, 8.0
 """In natural log units, at weight 1. A longer phrase is less likely to be heard by chance, so it earns more."""
 
 
-def bonus(phrase: Phrase) -> float:
-    return phrase.weight * min(MAX_BONUS, LETTER_BONUS * len(phrase.spoken))
+def bonus(phrase: Phrase, listed: int) -> float:
+    """The more phrases are `listed`, the less likely each is, down to half the bonus at a thousand."""
+    dilution = min(2.0, 1 + log10(max(1, listed / 10)) / 2)
+    return phrase.weight * min(MAX_BONUS, LETTER_BONUS * len(phrase.spoken)) / dilution
 
 
-def compile_hotwords(phrases: Iterable[Phrase]) -> Automaton:
+def compile_hotwords(phrases: list[Phrase]) -> Automaton:
     """A phrase is paid in advance, letter by letter. Unless a space follows its last, that is taken back."""
     trie, rewards = Trie(), dict[int, float]()
     root = trie.add_node(0.0)
     word_start = trie.add_text(root, " ", 0.0)
     for phrase in phrases:
-        reward = bonus(phrase)
+        reward = bonus(phrase, len(phrases))
         end = trie.add_text(trie.add_text(word_start, phrase.spoken, 0.0, reward / len(phrase.spoken)), " ", 0.0)
         rewards[end] = max(reward, rewards.get(end, 0.0))
 

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from streamasr.acoustic.detector import STEP, Detector
 from streamasr.acoustic.model import AcousticModel
@@ -18,7 +19,11 @@ from streamasr.recognition.stream import Stream
 from streamasr.search.pruning import Pruning
 from streamasr.search.viterbi import Viterbi
 from streamasr.settings import Settings
-from streamasr.units import Floats
+from streamasr.text.continued import split_at
+from streamasr.units import Floats, samples
+
+PATIENCE = samples(1500)
+"""Nobody waits for a file's finals, so speech that follows this soon after an endpoint serves as context."""
 
 
 def fetch_models(settings: Settings) -> None:
@@ -50,11 +55,15 @@ class Recognizer:
 
     def transcribe(self, audio: str | Path | Iterable[Floats], name: str = "") -> Iterator[Final]:
         """Yield the finals that have words in a file, or in blocks of 16 kHz mono samples."""
-        stream = self.stream(live=False, name=name)
+        stream, settings = self.stream(live=False, name=name), self.setup.settings
+        # These three describe a whole search, and could not be shared out among the pieces of one.
+        stream.patience = 0 if settings.grammar or settings.nbest or settings.lattices else PATIENCE
         blocks = read_blocks(Path(audio)) if isinstance(audio, str | Path) else audio
+        numbers = count(1)
         for block in chain([blocks] if isinstance(blocks, np.ndarray) else blocks, [None]):
-            events = stream.flush() if block is None else stream.feed(block)
-            yield from (event for event in events if isinstance(event, Final) and event.words)
+            for event in stream.flush() if block is None else stream.feed(block):
+                if isinstance(event, Final) and event.words:
+                    yield from (replace(piece, utterance=next(numbers)) for piece in split_at(event, stream.pauses))
 
     def _compile_kernels(self) -> None:
         """numba compiles or loads each kernel at its first call, which should not be someone's first word."""

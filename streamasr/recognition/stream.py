@@ -24,6 +24,7 @@ RECENT = samples(3000)
 """Audio kept for pre-roll, and for the words after a cut."""
 WORDLESS = samples(2000)
 """Sound that passes for speech but gives no word for this long, beyond the endpoint, ends the utterance."""
+PATIENT_LENGTH = samples(15_000)
 BRIDGEABLE = samples(300)
 LAST_PEEK = samples(100)
 """How far into a pause its peek comes. There are no more until speech resumes."""
@@ -42,12 +43,14 @@ class Stream:
     """Call its methods from one thread at a time. Any thread may set these:
 
     partials: whether to spend time on them. held: no pause ends the utterance, as for push-to-talk.
-    setup: takes effect with the next utterance.
+    setup: takes effect with the next utterance. patience: samples to wait beyond an endpoint, so that an
+    utterance under PATIENT_LENGTH is heard with what follows. Each endpoint passed over is added to `pauses`.
     """
 
     def __init__(self, model: AcousticModel, setup: Setup, live: bool, name: str) -> None:
         self.model, self.setup, self.reporter = model, setup, Reporter(name)
-        self.partials, self.held = live, False
+        self.partials, self.held, self.patience = live, False, 0
+        self.pauses: list[Seconds] = []
         self.on_utterance: Callable[[Utterance], None] = lambda _: None
         self._live, self._scorer = live, model.scorer()
         self._detector, self._endpointer = Detector(), Endpointer()
@@ -99,8 +102,10 @@ class Stream:
         """Finish the utterance now."""
         if utterance := self._utterance:
             self._due = time.monotonic()
-            utterance.push(self._unstepped)
-            self._finish(utterance, "flush")
+            utterance.break_off(self._unstepped)
+            self._finish(
+                utterance, "endpoint" if self.patience and self._endpointer.quiet >= self._endpoint else "flush"
+            )
         return self._take_events()
 
     def cancel(self) -> list[Event]:
@@ -144,9 +149,12 @@ class Stream:
 
     def _schedule(self, utterance: Utterance) -> None:
         """End the utterance, or run a closing pass, if this is the moment for it."""
-        if self._endpointer.quiet >= self._endpoint and not self.held:
+        overdue, length = self._endpointer.quiet - self._endpoint, utterance.end - utterance.start
+        if self.patience and 0 <= overdue < STEP:
+            self.pauses.append((self._position - self._endpoint / 2) / RATE)
+        if overdue >= (self.patience if length < PATIENT_LENGTH else 0) and not self.held:
             self._finish(utterance, "endpoint")
-        elif utterance.end - utterance.start >= MAX_LENGTH:
+        elif length >= MAX_LENGTH:
             self._finish(utterance, "max_length")
         elif self._closing_is_due(utterance):
             self._close(utterance)

@@ -32,7 +32,7 @@ class Reading(NamedTuple):
 
 def timed_words(lattice: Lattice, position: Callable[[int], int], start: Seconds, end: Seconds) -> list[Word]:
     """Return the best path's words, kept within `start` and `end`. `position` gives a frame's sample."""
-    starts = [max(start, (position(span.first_frame) - LEAD) / RATE) for span in lattice.best]
+    starts = [min(end, max(start, (position(span.first_frame) - LEAD) / RATE)) for span in lattice.best]
     rows = zip(lattice.best, starts, [*starts[1:], end], lattice.confidences(POSTERIOR_SCALE), strict=False)
     return [
         Word(span.word, start, max(start, min((position(span.last_frame) + TRAIL) / RATE, limit)), confidence)
@@ -53,6 +53,7 @@ class Utterance:
             name: Viterbi(model.graph, language, model.spellings, budget.pruning)
             for name, language in languages.items()
         }
+        self._broken_at = np.inf
         self._audio: list[Floats] = []
         self._settled: list[Floats] = []
         self._unsettled: Floats = np.zeros((0, 0), np.float32)
@@ -68,6 +69,11 @@ class Utterance:
         self._scorer.push(audio)
         self._audio.append(audio)
         self.end += audio.size
+
+    def break_off(self, audio: Floats) -> None:
+        """Take the last audio. The model drops a word that touches the end, so silence is added after it."""
+        self._broken_at = self.end + audio.size
+        self.push(np.pad(audio, (0, TRAIL)))
 
     def audio(self, start: Seconds, end: Seconds) -> Floats:
         first, last = (
@@ -121,7 +127,8 @@ class Utterance:
     def read(self, name: str, ended: bool) -> Reading:
         """Return what a search finds so far, or what it would if the utterance `ended` here."""
         lattice = self._searches[name].ended() if ended else self._searches[name].leading()
-        words = timed_words(lattice, self.position, self.start / RATE, self.scored / RATE) if lattice else []
+        end = min(self.scored, self._broken_at) / RATE
+        words = timed_words(lattice, self.position, self.start / RATE, end) if lattice else []
         if name == "words" and "free" in self._searches and (free := self._searches["free"].leading()):
             allowed = MISFIT + MISFIT_PER_LETTER * sum(len(word.word) for word in words)
             if not (lattice and words and free.best) or free.score - lattice.score > allowed:

@@ -4,5 +4,5 @@ from numba import njit
 
 compiled = njit(cache=True, nogil=True)
 
-inner = njit(cache=True, nogil=True, _nrt=False)
+inner = njit(cache=True, nogil=True, _nrt=False)  # type: ignore[call-overload]
 """For a kernel that allocates nothing. Counting references to every array it is passed would take most of its time."""

@@ -17,7 +17,7 @@ def test_whole_phrases_earn_their_bonus_in_any_pieces_and_halves_earn_nothing(sp
     expected = 0
     for end in range(len(sentence)):
         so_far = " " + " ".join(sentence[: end + 1])
-        expected += max((bonus(phrase) for phrase in phrases if so_far.endswith(" " + phrase.spoken)), default=0)
+        expected += max((bonus(phrase, 5) for phrase in phrases if so_far.endswith(" " + phrase.spoken)), default=0)
     pieces = [text[at : at + size] for at in range(0, len(text), size)]
     assert score(pieces, hotwords=compile_hotwords(phrases)) == pytest.approx(expected, abs=1e-4)
 

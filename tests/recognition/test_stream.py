@@ -30,6 +30,13 @@ def test_pauses_split_by_the_endpoint_setting(new_stream, pause, endpoint, split
     assert said(of(Final, events)) == ([FIRST, SECOND] if split else [BOTH])
 
 
+@pytest.mark.parametrize(("pause", "expected"), [(0.3, [BOTH]), (0.8, [FIRST, SECOND]), (3, [FIRST, SECOND])])
+def test_files_are_split_by_the_same_setting(recognizer, pause, expected):
+    finals = list(recognizer.transcribe([SAYS_FIRST, quiet(pause), SAYS_SECOND, quiet(1)]))
+    assert said(finals) == expected
+    assert [(final.utterance, final.reason) for final in finals] == [(n + 1, "endpoint") for n in range(len(expected))]
+
+
 def test_speech_from_the_first_sample_to_the_last_is_whole(recognizer):
     assert said(recognizer.transcribe(SAYS_FIRST)) == [FIRST]
 
