@@ -1,5 +1,6 @@
 """Captures an input device through PortAudio."""
 
+import re
 import threading
 import time
 from types import ModuleType
@@ -16,6 +17,7 @@ BUFFER_SECONDS = 0.5
 STALL_SECONDS = 3.0
 MAX_CHANNELS = 8
 """Sound servers claim dozens of channels and copy one microphone into them, so more than this means two."""
+CARD_NUMBER = re.compile(r" \(hw:\d+,\d+\)$")
 TRY_THE_SAMPLE = f"To try streamasr without one, play the bundled sample: listen --input {SAMPLE}"
 
 
@@ -109,7 +111,9 @@ class Microphone:
         """PortAudio lists devices only as it starts, and one that was unplugged returns under another number."""
         library._terminate()
         library._initialize()
-        self._device = choose_device(self.name, [found for found in input_devices() if found.name == self.name])
+        name = CARD_NUMBER.sub("", self.name)
+        same = [found for found in input_devices() if CARD_NUMBER.sub("", found.name) == name]
+        self._device = choose_device(self.name if len(same) > 1 else name, same)
 
     def _capture(self, block: Floats, frames: int, _: Any, flags: Any) -> None:
         """Runs on PortAudio's thread, and must not wait."""

@@ -51,6 +51,8 @@ def run(arguments: Namespace) -> None:
     settings = arguments.settings().updated({"paused": False})
     with Listener(settings, display.show, sys.stdout.isatty) as listener:
         stop_on_signal(listener.stop)
+        if sys.stdout.isatty():
+            console.print("Loading. Ctrl-C stops.", style="dim")
         # Until the model is loaded, the terminal belongs to the download's progress bars.
         while (listener.status().state == "loading" or not sys.stdout.isatty()) and not listener.wait(0.1):
             pass

@@ -19,7 +19,7 @@ class Capture:
         self.source, self.paused = source, paused
         self.rings: SimpleQueue[Ring | None] = SimpleQueue()
         self.ring: Ring | None = None
-        self.started = self.opened = False
+        self.started = False
         self.lost_at: float | None = None
         self._next_move = 0.0
 
@@ -67,7 +67,7 @@ class Capture:
         self.rings.put(None)
 
     def _open(self) -> None:
-        self.ring, self.opened = self.source.open(), True
+        self.ring = self.source.open()
         self.rings.put(self.ring)
 
     def _close(self) -> None:

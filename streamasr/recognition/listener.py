@@ -49,7 +49,7 @@ class Listener:
         self._stopping, self._stopped = threading.Event(), threading.Event()
         self._error: Exception | None = None
         self._announced, self._announced_at = "", 0.0
-        self._held = False
+        self._held = self._fetched = False
         self._recognition = self._thread(self._recognise)
         self._supervision = self._thread(self._supervise)
 
@@ -164,6 +164,7 @@ class Listener:
     def _recognise(self) -> None:
         """A download can outlast the ring, so it comes first. Loading cannot, so capture runs meanwhile."""
         fetch_models(self.settings)
+        self._fetched = True
         if not self._capture.source.can_wait:
             self._start_capture()
         transcriber = Transcriber(Recognizer(self.settings).stream(), self._emit, self._partials_wanted)
@@ -184,7 +185,7 @@ class Listener:
             self._guarded(self._watch)
             with self._capture_lock:
                 self._capture.end()
-            if self._capture.opened:
+            if self._fetched:  # A download is left for the next start.
                 self._recognition.join()
             self._emit(replace(self.status(), state="stopped"))
         finally:

@@ -103,9 +103,8 @@ class Stream:
         if utterance := self._utterance:
             self._due = time.monotonic()
             utterance.break_off(self._unstepped)
-            self._finish(
-                utterance, "endpoint" if self.patience and self._endpointer.quiet >= self._endpoint else "flush"
-            )
+            overdue = self.patience and self._endpointer.quiet >= self._endpoint
+            self._finish(utterance, "endpoint" if overdue else "flush")
         return self._take_events()
 
     def cancel(self) -> list[Event]:

@@ -25,7 +25,8 @@ Type=notify
 ExecStart={command}
 # The first start downloads the models.
 TimeoutStartSec=infinity
-WatchdogSec=30
+# Long enough for a reload that compiles a large n-gram model.
+WatchdogSec=300
 Restart=on-failure
 RestartSec=3
 # A core dump would hold audio.

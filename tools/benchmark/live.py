@@ -2,14 +2,18 @@
 
 import subprocess
 import sys
+import tempfile
+import timeit
 
 import numpy as np
 
 from streamasr.audio.files import read_audio
+from streamasr.client import Client
 from streamasr.evaluation.manifest import read_manifest
 from streamasr.evaluation.scoring import word_errors
 from streamasr.protocol import Gap, Status, Word
 from streamasr.units import RATE
+from tools.benchmark.files import STREAMASR
 from tools.benchmark.latency import delays, summary
 from tools.benchmark.session import join, play, timed_words
 
@@ -87,3 +91,20 @@ def busy(options):
             loop.kill()
     lag = np.percentile([status.lag_ms for _, status in session.of(Status)], 95)
     yield f"busy: WER {error_rate(session, clips, starts):.2f}, {len(session.of(Gap))} gaps, lag p95 {lag:.0f} ms"
+
+
+def control(options):
+    """How long `resume` and a whole `ctl toggle` take, on the default microphone."""
+    with tempfile.TemporaryDirectory() as folder:
+        endpoints = ["--pub", f"ipc://{folder}/pub", "--control", f"ipc://{folder}/control"]
+        client = Client(*endpoints[1::2])
+        with subprocess.Popen([*STREAMASR, "serve", "--paused", *endpoints], stderr=subprocess.DEVNULL) as daemon:
+            next(event for event in client.events("status") if event.state == "paused")
+            resumes = timeit.repeat(
+                lambda: client.command("resume"), lambda: client.command("pause"), number=1, repeat=20
+            )
+            toggles = timeit.repeat(
+                lambda: subprocess.run([*STREAMASR, "ctl", "toggle", *endpoints]), number=1, repeat=20
+            )
+            daemon.terminate()
+    yield f"resume: {summary(resumes)}; ctl toggle: {summary(toggles)}"
