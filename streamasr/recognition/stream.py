@@ -27,8 +27,8 @@ WORDLESS = samples(2000)
 PATIENT_LENGTH = samples(15_000)
 BRIDGEABLE = samples(300)
 LAST_PEEK = samples(100)
-"""How far into a pause its peek comes. There are no more until speech resumes."""
-CLOSING_COST = 0.04
+"""How far into a pause its peek comes: a quick one, to be done before the closing pass. There are no more."""
+CLOSING_COST = 0.05
 """Seconds that a closing pass takes for each second of audio. It is fixed, so that load never changes finals."""
 MIN_WINDOW = samples(4800)
 FINAL_COST = 0.07
@@ -94,7 +94,7 @@ class Stream:
             for step, probability in zip(block.reshape(-1, STEP), self._detector.push(block), strict=True):
                 self._step(step, probability)
         if self._utterance and peek and self._peek_is_due(self._utterance):
-            self._utterance.peek(self._due)
+            self._utterance.peek(self._due, hurry=self.budget.hurry or self._endpointer.quiet >= LAST_PEEK)
             self._review(self._utterance)
         return self._take_events()
 

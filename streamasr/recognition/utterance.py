@@ -84,9 +84,9 @@ class Utterance:
     def scores(self) -> Floats:
         return np.concatenate([*self._settled, self._unsettled])
 
-    def peek(self, due: float) -> None:
+    def peek(self, due: float, hurry: bool) -> None:
         """due: when the audio became due for processing, on the monotonic clock."""
-        self._pass(lambda: self._scorer.peek(self._budget.hurry), due)
+        self._pass(lambda: self._scorer.peek(hurry), due)
         self.scored, self.closed = self.end, self.start
 
     def close(self, end: int, due: float) -> None:
