@@ -58,6 +58,15 @@ def test_a_folder_with_another_shape_matches_transformers(tmp_path, monkeypatch,
     assert abs(ours - theirs).mean() < 0.05 * theirs.std(axis=0).mean()
 
 
+def test_a_peek_after_a_closing_pass_builds_on_it(recognizer):
+    scorer = recognizer.model.scorer()
+    scorer.push(AUDIO[: int(6.4 * RATE)])
+    closed = scorer.close(int(6.4 * RATE))
+    peeked, unsettled = scorer.peek(hurry=False).values, closed.values[closed.settled :]
+    assert closed.settled
+    assert peeked[: len(unsettled) - 2].argmax(axis=1).tolist() == unsettled[:-2].argmax(axis=1).tolist()
+
+
 def test_a_folder_that_holds_another_kind_of_model_is_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     with pytest.raises(StreamasrError, match=r"cannot read .*config\.json"):

@@ -20,10 +20,10 @@ class Cache:
         self.taps = np.zeros((shape.num_hidden_layers, MAX_FRAMES, shape.hidden_size), np.float32)
         self.closed = 0
 
-    def close(self, frames: int) -> None:
-        """Turn the first `frames` into context, so that the one after them is frame 0."""
+    def close(self, frames: int, following: int = 0) -> None:
+        """Turn the first `frames` into context, so that those `following` them start at frame 0."""
         for layer in *self.memory, *self.taps:
-            layer[:CONTEXT] = layer[frames : frames + CONTEXT]
+            layer[: CONTEXT + following] = layer[frames : frames + CONTEXT + following]
         self.closed = min(self.closed + frames, CONTEXT)
 
     def end_utterance(self, frames: int) -> None:

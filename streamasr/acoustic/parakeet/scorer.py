@@ -72,7 +72,7 @@ class ParakeetScorer:
     def close(self, end: int) -> Scores:
         values = self._encode(self._heard()[: end // HOP], 0, 0)
         settled = self._seam(values[:, self._blank])
-        self._cache.close(settled)
+        self._cache.close(settled, len(values) - settled)
         self._settled += settled
         self._rescored(list(values[settled:]))
         return Scores(values, settled)
