@@ -16,11 +16,9 @@ def printable(text: str) -> str:
 
 
 def extended(said: list[Said], words: list[Word], joined: list[str]) -> list[Said]:
-    """Return `said` and then `words`. `joined` rewrites the end of the sentence they continue, if it is here."""
+    """Return `said` and then `words`. `joined` rewrites the end of the sentence they continue."""
     whole = said + [Said(word.word, printable(word.written), word is words[-1]) for word in words]
     kept = len(whole) - len(joined)
-    if kept < 0 or any(entry.exact for entry in whole[kept:]):
-        return whole
     mended = [entry._replace(written=printable(text)) for entry, text in zip(whole[kept:], joined, strict=True)]
     return whole[:kept] + mended
 
@@ -42,7 +40,8 @@ class Document:
         return compose(extended(said, words, joined)[: len(said) + count], self.capitals)
 
     def add(self, words: list[Word], joined: list[str]) -> None:
-        self._keep(extended(self._versions[-1], words, joined))
+        if words:
+            self._keep(extended(self._versions[-1], words, joined))
 
     def add_exact(self, text: str) -> None:
         self._keep([*self._versions[-1], Said("", text, last=True, exact=True)])

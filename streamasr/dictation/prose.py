@@ -19,7 +19,7 @@ LITERAL = "literal"
 NOUN_SIGNS = {"a", "an", "the", "my", "your", "his", "our", "their", "each", "every", "another", "per", "same"}
 PERIODS = "trial grace waiting time long short notice billing reporting test testing review transition rest"
 PERIODS += " first second third last next whole brief probation warranty"
-ALSO_NOUNS = {"period": PERIODS.split(), "dash": ["quick", "mad", "yard", "meter", "to"]}
+ALSO_NOUNS = {"period": PERIODS.split(), "dash": ["quick", "mad", "yard", "meter", "to"], "new": ["brand", "whole"]}
 """Marks that are everyday words too, and the words after which they are taken as such."""
 AUTOMATIC = ",.?"
 
@@ -37,7 +37,8 @@ def is_mark(said: Sequence[Said], first: int, end: int) -> bool:
     """Whether a mark's name is meant as the mark, going by the words around it."""
     before = said[first - 1].word if first and not said[first - 1].last else ""
     after = said[end] if end < len(said) and not said[end - 1].last else None
-    if before in NOUN_SIGNS | {LITERAL} or (after and after.word == "of") or said[first].exact:
+    split = any(entry.last for entry in said[first : end - 1])
+    if split or before in NOUN_SIGNS | {LITERAL} or (after and after.word == "of"):
         return False
     ends = not after or after.word == "new" or after.written[:1].isupper() or said[first].written[-1:] in AUTOMATIC
     return before not in ALSO_NOUNS.get(said[first].word, ()) and (ends or said[first].word != "period")
@@ -69,5 +70,5 @@ def compose(said: Sequence[Said], capitals: bool) -> str:
             text = text[:-1] if automatic and piece != ' "' else text
             text += piece + " " if piece in CLOSING.values() else piece if text[-1:] not in "\n" else piece.lstrip()
         automatic = bool(entry and not entry.exact and piece[-1] in AUTOMATIC)
-        capital = text.rstrip(' ("')[-1:] in ".?!\n" and (not entry or entry.exact)
+        capital = text.rstrip(' ("')[-1:] in ".?!\n" and (not entry or entry.last)
     return text

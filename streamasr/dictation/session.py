@@ -34,7 +34,7 @@ class Session:
         self._commands, self._document = Commands(settings.commands), Document(settings.capitals)
         self._state = self._run = ""
         self._changes: list[float] = []
-        self._typed_at = 0.0
+        self._typed_at, self._joinable = 0.0, 0
         self._spelling = self._interrupted = False
 
     def handle(self, event: Event) -> None:
@@ -77,6 +77,11 @@ class Session:
 
     def _forget(self) -> None:
         self._document, self._typist.typed = Document(self._settings.capitals), ""
+        self._joinable = 0
+
+    def _joined(self, event: Partial | Final) -> list[str]:
+        """A sentence can be mended only as far back as its words were typed, and not taken as a command."""
+        return event.joined if len(event.joined) - len(event.words) <= self._joinable else []
 
     def _was_touched(self) -> bool:
         """Whether the user has typed or clicked since we last asked."""
@@ -101,7 +106,7 @@ class Session:
             raise StreamasrError("the screen is locked")
 
     def _type_partial(self, partial: Partial) -> None:
-        text = self._document.preview(partial.words, partial.joined, partial.stable)
+        text = self._document.preview(partial.words, self._joined(partial), partial.stable)
         # The start of a command or of a mark's name would be typed only to be erased, and a line break
         # in a chat window cannot be taken back at all.
         maybe_command = partial.stable <= 2 or partial.words[0].word in ("press", "delete", "spell")
@@ -118,17 +123,19 @@ class Session:
         if not words and self._typist.typed == self._document.text:
             return
         self._check_cursor()
-        document, command = self._document, self._commands.find(words)
+        document, command, joined = self._document, self._commands.find(words), self._joined(final)
+        joinable, self._joinable = self._joinable, 0
         if command:
             self._obey(command)
         elif words[:1] == [LITERAL] and (self._commands.find(words[1:]) or words[1:2] == ["spell"]):
             document.add(final.words[1:], [])
-        elif self._spelling:
+        elif self._spelling and words:
             document.add_exact(spell(words))
         elif words[:1] == ["spell"] and is_spelled(words[1:]):
             document.add_exact(spell(words[1:]) + " ")
-        elif words:
-            document.add(final.words, final.joined)
+        else:
+            document.add(final.words, joined)
+            self._joinable = joinable + len(words)
         self._typist.show(self._document.text)
         self._typed_at = time.monotonic()
 

@@ -77,6 +77,13 @@ def test_a_continued_sentence_is_repaired_with_the_fewest_backspaces(terminal):
     assert len(window.keys) == len("It costs 20. ") + len("20. ") + len("$25. ")
 
 
+def test_a_sentence_that_continues_a_command_mends_nothing(xterm):
+    window, dictation = xterm(), Dictation()
+    dictation.says("Buy something new.", "Line up.", "Oops.", "Scratch that.")
+    dictation.says("now.", continues=True, joined=["Scratch", "that", "now."])
+    window.shows("Buy something new. Line up. Now. ")
+
+
 def test_live_words_are_corrected_or_withdrawn(xterm):
     window, dictation = xterm(), Dictation(live=True)
     for final, typed in ("We should write it.", "We should write it. "), ("", "We should write it. "):
