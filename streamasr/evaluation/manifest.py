@@ -47,7 +47,7 @@ def read_manifest(manifest: Path) -> list[Clip]:
         path = manifest.parent / row["path"]
         if not path.is_file():
             raise StreamasrError(f"{manifest}, line {number}: there is no recording '{row['path']}'")
-        clips.append(Clip(path, row["text"], row.get("speaker", "")))
+        clips.append(Clip(path, " ".join(row["text"].split()), row.get("speaker", "")))
     if not clips:
         raise StreamasrError(f"{manifest} lists no recordings")
     return clips
