@@ -2,6 +2,7 @@ import json
 import platform
 import subprocess
 import sys
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from streamasr.acoustic.onnx_session import open_session
 from streamasr.acoustic.parakeet.model import DEFAULT, Parakeet
 from streamasr.errors import StreamasrError
 from streamasr.units import RATE
-from tests.support import AUDIO, needs
+from tests.support import AUDIO, FIRST, SECOND, needs
 
 
 def whole_clip(model, audio):
@@ -58,13 +59,17 @@ def test_a_folder_with_another_shape_matches_transformers(tmp_path, monkeypatch,
     assert abs(ours - theirs).mean() < 0.05 * theirs.std(axis=0).mean()
 
 
-def test_a_peek_after_a_closing_pass_builds_on_it(recognizer):
-    scorer = recognizer.model.scorer()
-    scorer.push(AUDIO[: int(6.4 * RATE)])
-    closed = scorer.close(int(6.4 * RATE))
-    peeked, unsettled = scorer.peek(hurry=False).values, closed.values[closed.settled :]
-    assert closed.settled
-    assert peeked[: len(unsettled) - 2].argmax(axis=1).tolist() == unsettled[:-2].argmax(axis=1).tolist()
+def test_peeks_after_a_closing_pass_build_on_it(recognizer):
+    def text(scores):
+        return "".join(recognizer.model.spellings[unit] for unit, _ in groupby(scores.argmax(axis=1)))
+
+    scorer, closed_at = recognizer.model.scorer(), int(6.4 * RATE)
+    scorer.push(AUDIO[:closed_at])
+    closed = scorer.close(closed_at)
+    for block in np.array_split(AUDIO[closed_at:], 5):
+        scorer.push(block)
+        peeked = scorer.peek(hurry=False)
+    assert text(np.concatenate([closed.values[: closed.settled], peeked.values])) == f" {FIRST} {SECOND}"
 
 
 def test_a_folder_that_holds_another_kind_of_model_is_refused(tmp_path, monkeypatch):

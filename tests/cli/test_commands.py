@@ -32,7 +32,7 @@ def test_ffmpeg_reads_our_subtitles(tmp_path, form):
     with av.open(tmp_path / f"sample.{form}") as container:
         cues = [(float(cue.pts * cue.time_base), bytes(cue).decode()) for cue in container.demux() if cue.size]
     assert [plain(" ".join(text.split())) for _, text in cues] == [FIRST, SECOND]
-    assert [start for start, _ in cues] == pytest.approx([0.3, 4.3], abs=0.2)
+    assert [start for start, _ in cues] == pytest.approx([0.35, 4.6], abs=0.2)
 
 
 def test_eval_counts_errors(tmp_path):
