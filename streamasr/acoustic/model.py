@@ -25,8 +25,11 @@ class Scorer(Protocol):
     def close(self, end: int) -> Scores:
         """Score the audio up to `end` as well as possible. At most `window` samples may be unsettled."""
 
-    def finish(self, frames: int) -> None:
-        """End the utterance, keeping that many of the frames last closed, or none, as context for the next."""
+    def finish(self, frames: int, cut: bool) -> None:
+        """End the utterance, keeping that many of the frames last closed, or none, as context for the next.
+
+        cut: the next one goes on from that very frame.
+        """
 
 
 class AcousticModel(Protocol):

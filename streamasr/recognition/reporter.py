@@ -57,8 +57,8 @@ class Reporter:
         for keyword in list(new_keywords(self._utterance, self._setup.keywords, self._keywords, ended)):
             if keyword.phrase == self._setup.wake and self._public_from == inf:
                 self._public_from = self._onset = keyword.end
+            self._keywords.append(keyword)
             if keyword.end >= self._public_from:
-                self._keywords.append(keyword)
                 self.events.append(keyword)
 
     def partial(self, words: list[Word]) -> None:

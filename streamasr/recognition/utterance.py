@@ -53,7 +53,7 @@ class Utterance:
             name: Viterbi(model.graph, language, model.spellings, budget.pruning)
             for name, language in languages.items()
         }
-        self._broken_at = np.inf
+        self._broken_at, self._was_cut = np.inf, False
         self._audio: list[Floats] = []
         self._settled: list[Floats] = []
         self._unsettled: Floats = np.zeros((0, 0), np.float32)
@@ -119,10 +119,10 @@ class Utterance:
         frame = next((frame for frame in breaks if frame >= settled), None)
         if frame is not None:
             self._advance(Scores(self._unsettled[: frame - settled], 0))
-            self.closed = self.position(frame)
+            self.closed, self._was_cut = self.position(frame), True
 
     def finish(self, keep: bool) -> None:
-        self._scorer.finish((self.closed - self.start) // self.model.frame if keep else 0)
+        self._scorer.finish((self.closed - self.start) // self.model.frame if keep else 0, self._was_cut)
 
     def read(self, name: str, ended: bool) -> Reading:
         """Return what a search finds so far, or what it would if the utterance `ended` here."""

@@ -14,16 +14,20 @@ QUESTION = re.compile(
     re.IGNORECASE,
 )
 UNFINISHED = re.compile(r"a|an|the|and|but|or|of|to|at|by|for|from|with|my|your|our|their|Mrs?\.|Dr\.")
+DEPENDENT = "to", "of", "than"
 ODDS = 30.0
 
 
-def choose_mark(shares: dict[str, float], sentence: Sequence[str], last: bool) -> str:
-    """Return the mark after `sentence`, the words since the previous stop. shares: each mark's probability."""
+def choose_mark(shares: dict[str, float], sentence: Sequence[str], following: str) -> str:
+    """Return the mark after `sentence`, the words since the previous stop, and before the word `following`.
+
+    shares: each mark's probability.
+    """
     asks = shares["?"] * (ODDS if QUESTION.match(" ".join(sentence[:5])) else 1) > shares["."]
     stop, stops = "?" if asks else ".", sum(shares[mark] for mark in STOPS)
-    if last:
+    if not following:
         return stop
-    stops /= ODDS if UNFINISHED.fullmatch(sentence[-1]) else 1
+    stops /= ODDS if UNFINISHED.fullmatch(sentence[-1]) or following in DEPENDENT else 1
     if stops + shares[","] < MARK_SHARE:
         return ""
     return stop if stops > shares[","] else ","

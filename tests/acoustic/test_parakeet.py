@@ -9,6 +9,7 @@ import pytest
 
 from streamasr.acoustic.onnx_builder import building
 from streamasr.acoustic.onnx_session import open_session
+from streamasr.acoustic.parakeet.encoder import CONTEXT, Cache
 from streamasr.acoustic.parakeet.model import DEFAULT, Parakeet
 from streamasr.errors import StreamasrError
 from streamasr.units import RATE
@@ -70,6 +71,13 @@ def test_peeks_after_a_closing_pass_build_on_it(recognizer):
         scorer.push(block)
         peeked = scorer.peek(hurry=False)
     assert text(np.concatenate([closed.values[: closed.settled], peeked.values])) == f" {FIRST} {SECOND}"
+
+
+def test_closing_frames_moves_those_that_follow_them_too(recognizer):
+    cache = Cache(recognizer.model.encoder.shape)
+    cache.memory[0, CONTEXT : CONTEXT + 5, 0] = [1, 2, 3, 4, 5]
+    cache.close(2, following=3)
+    assert cache.memory[0, CONTEXT - 2 : CONTEXT + 3, 0].tolist() == [1, 2, 3, 4, 5]
 
 
 def test_a_folder_that_holds_another_kind_of_model_is_refused(tmp_path, monkeypatch):

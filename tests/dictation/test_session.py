@@ -54,7 +54,7 @@ def xdotool(*arguments):
         (["The trial period ended.", "I agree period."], "The trial period ended. I agree. "),
         (["Add a comma to the new line of text."], "Add a comma to the new line of text. "),
         (["She said open quote no close quote, new paragraph."], 'She said "no"\n\n'),
-        (["Type literal comma.", "Literal scratch that."], "Type comma. scratch that. "),
+        (["Type literal comma.", "Literal scratch that."], "Type comma. Scratch that. "),
         (["Keep.", "Drop this.", "And this.", "Scratch that.", "Scratch that."], "Keep. "),
         (["One two three.", "Delete two words.", "Delete the last word.", "Delete ten words.", "Go."], "Go. "),
         (["Spell capital a b c.", "Start spelling.", "X ray.", "Dot one.", "Stop spelling."], "Abc xray.1 "),

@@ -61,9 +61,9 @@ def test_each_keyword_is_reported_once_and_soon(new_stream, file):
 def test_nothing_is_published_until_the_wake_phrase(new_stream, file, grammar):
     stream = new_stream(live=True, wake="Hey Jarvis", awake=2, grammar=grammar and file(grammar))
     assert fed(stream, speech("sleep")) == []
-    events = fed(stream, speech("jarvis", "yes"), quiet(3), speech("light"))
+    events = fed(stream, speech("jarvis", "sleep"), quiet(3), speech("light"))
     assert [event.topic for event in events[:2]] == ["keyword", "speech"]
-    assert said(of(Final, events)) == ["turn on the kitchen light", "yes"]
+    assert said(of(Final, events)) == ["turn on the kitchen light", "go to sleep"]
     assert len(of(Speech, events)) == 4
 
 

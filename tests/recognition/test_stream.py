@@ -42,7 +42,7 @@ def test_speech_from_the_first_sample_to_the_last_is_whole(recognizer):
 
 
 def test_a_long_utterance_is_cut_between_words(recognizer):
-    finals = list(recognizer.transcribe([SAYS_FIRST, SAYS_SECOND] * 6))
+    finals = list(recognizer.transcribe([SAYS_FIRST, quiet(0.1), SAYS_SECOND, quiet(0.15)] * 6))
     assert [final.reason for final in finals] == ["max_length", "flush"]
     assert 26 < finals[0].end <= 30
     assert " ".join(said(finals)) == " ".join([BOTH] * 6)

@@ -77,9 +77,9 @@ class ParakeetScorer:
         self._rescored(list(values[settled:]))
         return Scores(values, settled)
 
-    def finish(self, frames: int) -> None:
+    def finish(self, frames: int, cut: bool) -> None:
         if frames:
-            self._cache.end_utterance(frames - self._settled)
+            (self._cache.close if cut else self._cache.end_utterance)(frames - self._settled)
             self._normaliser.remember(self._heard()[: frames * STRIDE])
         else:
             self._cache.clear()

@@ -25,8 +25,6 @@ GRAPH_VERSION = 2
 PROMPT = "<|startoftranscript|><|en|><|transcribe|><|notimestamps|>"
 MARKS = {",": (",", ',"', ";", ":"), ".": (".", '."', "!", '!"'), "?": ("?", '?"')}
 """The marks that we write, and the tokens that count for each."""
-CAPITAL_BIAS = 0.5
-"""In natural log units: a draft with few capitals makes the model slow to write them."""
 PASSES = 2
 SILENCE = samples(200)
 MAX_FRAMES, MAX_TOKENS = 3000, 448
@@ -70,9 +68,8 @@ class Punctuator:
                 first = next((at for at in range(index, 0, -1) if styles[at - 1].mark in STOPS), 0)
                 # Read after a stop that has now been withdrawn, the wish for a capital means nothing.
                 capital = index == first or (capitals[index] and draft[index - 1].mark not in STOPS)
-                styles.append(
-                    Style(capital, choose_mark(shares[index], words[first : index + 1], index == len(words) - 1))
-                )
+                following = words[index + 1] if index + 1 < len(words) else ""
+                styles.append(Style(capital, choose_mark(shares[index], words[first : index + 1], following)))
             if styles[:-1] == draft[:-1] and styles[-1].capital == draft[-1].capital:
                 break
         return styles
@@ -104,7 +101,7 @@ class Punctuator:
         lower, upper = np.take_along_axis(before, columns, axis=1).T
         odds = np.exp(after - after.max(axis=1, keepdims=True))
         shares = [{mark: row[forms].sum() / row.sum() for mark, forms in self._marks.items()} for row in odds]
-        return (upper + CAPITAL_BIAS > lower).tolist(), shares
+        return (upper > lower).tolist(), shares
 
 
 @cache
