@@ -13,6 +13,7 @@ from streamasr.errors import StreamasrError
 from streamasr.protocol import Event, Reason, Seconds
 from streamasr.recognition.budget import Budget
 from streamasr.recognition.endpointer import ONSET_STEPS, RELEASE, TAIL, Endpointer
+from streamasr.recognition.phantoms import imagined
 from streamasr.recognition.reporter import Reporter
 from streamasr.recognition.setup import Setup
 from streamasr.recognition.utterance import Reading, Utterance
@@ -58,7 +59,7 @@ class Stream:
         self._unstepped: Floats = np.zeros(0, np.float32)
         self._position = self._spent = self._onset = 0
         self._utterance: Utterance | None = None
-        self._due = 0.0
+        self._due = self._peak = 0.0
         self._adopt(setup)
 
     def _adopt(self, setup: Setup) -> None:
@@ -134,6 +135,7 @@ class Stream:
         self._endpointer.hear(probability, self._position)
         if self._utterance:
             self._utterance.push(audio)
+            self._peak = max(self._peak, probability)
             self._schedule(self._utterance)
         elif self._endpointer.onset:
             self._begin(max(self._spent, self._endpointer.audio_start), self._position - ONSET_STEPS * STEP)
@@ -141,6 +143,7 @@ class Stream:
     def _begin(self, start: int, onset: int) -> None:
         if self.setup is not self._setup:
             self._adopt(self.setup)
+        self._peak = float(onset == start)  # After a cut, the speech is already certain.
         self._onset, recent = max(start, onset), np.concatenate(self._recent)
         self._utterance = Utterance(self.model, self._setup.languages, self._scorer, self.budget, start)
         self._utterance.push(recent[recent.size - (self._position - start) :])
@@ -192,7 +195,7 @@ class Stream:
         if not self.held and (wordless or (paused and self._is_complete_command(utterance))):
             self._finish(utterance, "endpoint")
             return
-        if self.partials:
+        if self.partials and not imagined(heard, self._peak):
             self.reporter.partial(utterance.read("words", ended=False).words if self._setup.grammar else heard)
         if paused and self._live:
             self.reporter.prepare()
@@ -209,6 +212,8 @@ class Stream:
             if reason == "max_length" and utterance.closed == utterance.end:
                 utterance.cut()
             reading = utterance.read("words", ended=True)
+            if imagined(reading.words, self._peak):
+                reading = Reading([])
             self.on_utterance(utterance)
         self._utterance = None
         end = self._position if reason == "cancelled" else min(self._position, utterance.closed)

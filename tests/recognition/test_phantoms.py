@@ -1,0 +1,12 @@
+import pytest
+
+from streamasr.protocol import Word
+from streamasr.recognition.phantoms import imagined
+
+
+@pytest.mark.parametrize(
+    ("text", "confidence", "peak", "dropped"),
+    [("um mm", 0.2, 1, True), ("okay", 1, 0.5, True), ("zorvanik", 0.2, 1, False), ("a faint sentence", 1, 0.5, False)],
+)
+def test_only_hums_and_faint_scraps_are_dropped(text, confidence, peak, dropped):
+    assert imagined([Word(word, 0, 0, confidence) for word in text.split()], peak) == dropped
