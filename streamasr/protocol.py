@@ -65,6 +65,7 @@ class Final(Event, frozen=True):
     joined: list[str] = []
     rule: str = ""
     tags: list[str] = []
+    certain: bool | None = None
 
 
 class Keyword(Event, frozen=True):

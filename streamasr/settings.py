@@ -3,7 +3,7 @@
 import difflib
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 import platformdirs
@@ -12,8 +12,9 @@ from msgspec import Meta, Struct
 from streamasr.errors import StreamasrError
 from streamasr.textfiles import read_text
 
-FILES = "hotwords", "grammar", "keywords", "lm", "lattices"
+FILES = "hotwords", "grammar", "keywords", "lm", "rescore_lm", "dictionary", "lattices"
 """In a settings file, these paths start from its folder."""
+Search = Literal["viterbi", "stack", "forward-backward", "exact", "word-dependent", "lattice"]
 
 
 def about(metavar: str, description: str, **limits: Any) -> Meta:
@@ -21,20 +22,32 @@ def about(metavar: str, description: str, **limits: Any) -> Meta:
 
 
 class Settings(Struct, frozen=True, kw_only=True):
-    model: Annotated[str, about("MODEL", "parakeet, or a ParakeetForCTC folder or hub id", min_length=1)] = "parakeet"
+    model: Annotated[str, about("MODEL", "parakeet, sphinx, a hub id, or a model's path", min_length=1)] = "parakeet"
     threads: Annotated[int, about("N", "threads for the acoustic model", ge=1, le=256)] = 2
     endpoint: Annotated[int, about("MS", "the silence that ends an utterance", ge=100, le=30_000)] = 500
     latency_budget: Annotated[int, about("MS", "how far processing may trail the audio", ge=10, le=60_000)] = 300
-    beam: Annotated[float, about("NATS", "how far behind the best a path may fall", gt=0, le=1000)] = 14.0
-    max_active: Annotated[int, about("N", "the most paths kept for each frame", ge=1, le=100_000)] = 64
+    beam: Annotated[float, about("NATS", "how far behind the best a path may fall", ge=0, le=1000)] = 0.0
+    max_active: Annotated[int, about("N", "the most paths kept for each frame", ge=0, le=100_000)] = 0
+    min_active: Annotated[int, about("N", "the fewest paths kept, whatever the beams", ge=0, le=100_000)] = 0
+    histogram: Annotated[Literal["bins", "exact"], about("bins|exact", "how max_active is met")] = "bins"
+    adaptive_beam: Annotated[bool, about("", "narrow the beam while max_active binds")] = True
+    word_end_beam: Annotated[float, about("NATS", "the beam between words", ge=0, le=1000)] = 0.0
+    word_start_beam: Annotated[float, about("NATS", "the beam in a word's first phone", ge=0, le=1000)] = 0.0
+    silence_beam: Annotated[float, about("NATS", "the beam in pauses", ge=0, le=1000)] = 0.0
+    opening_beam: Annotated[float, about("NATS", "the beam as an utterance begins", ge=0, le=1000)] = 0.0
+    opening_frames: Annotated[int, about("N", "frames until the beam is the usual one", ge=1, le=3000)] = 20
+    search: Annotated[Search, about("KIND", f"how finals are made: {', '.join(get_args(Search))}")] = "viterbi"
     nbest: Annotated[int, about("N", "how many sentences a final lists as alternatives", ge=0, le=100)] = 0
     hotwords: Annotated[str, about("FILE", "names and phrases to favour, one a line")] = ""
     grammar: Annotated[str, about("FILE", "hear only these sentences: JSGF, or one a line")] = ""
     keywords: Annotated[str, about("FILE", "phrases to report as keyword events, one a line")] = ""
     wake: Annotated[str, about("PHRASE", "publish nothing until this phrase is heard")] = ""
     awake: Annotated[int, about("SECONDS", "how long the wake phrase lasts after the last words", ge=0)] = 8
-    lm: Annotated[str, about("FILE", "an n-gram model in the ARPA format")] = ""
-    lm_weight: Annotated[float, about("X", "how much the n-gram model counts", gt=0, le=20)] = 0.4
+    lm: Annotated[str, about("FILE", "an n-gram model in the ARPA or Sphinx format")] = ""
+    lm_weight: Annotated[float, about("X", "how much the n-gram model counts", ge=0, le=20)] = 0.0
+    rescore_lm: Annotated[str, about("FILE", "a richer n-gram model, for finals")] = ""
+    dictionary: Annotated[str, about("FILE", "more words and their phones, for a model of phones")] = ""
+    reject: Annotated[bool, about("", "with a trained model, reject speech that it was not taught")] = True
     lattices: Annotated[str, about("FOLDER", "save each utterance's lattice there, as SLF and SVG")] = ""
     punctuation: Annotated[bool, about("", "add commas, stops and question marks")] = True
     capitals: Annotated[bool, about("", "capitalise sentences and names")] = True

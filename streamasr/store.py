@@ -4,9 +4,11 @@ import hashlib
 import os
 import re
 import shutil
+import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
 import platformdirs
 from filelock import FileLock
 
@@ -66,3 +68,40 @@ def converted(source: str, version: object, convert: Callable[[Path], None]) -> 
     except OSError as error:
         raise StreamasrError(f"cannot store the model in {folder.parent}: {error}") from error
     return folder
+
+
+def mapped(source: str, version: object, build: Callable[[], Sequence[np.ndarray]]) -> list[np.ndarray]:
+    """Return the arrays that `build` makes for this `version` of `source`, memory-mapped from the cache.
+
+    Kernels index by what they hold and check no bounds, so arrays that have changed on disk are built again.
+    """
+
+    def convert(folder: Path) -> None:
+        for index, table in enumerate(build()):
+            np.save(folder / f"{index:02}.npy", table)
+        seal(folder)
+
+    folder = converted(source, version, convert)
+    if not is_sealed(folder):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder = converted(source, version, convert)
+    if not is_sealed(folder):
+        raise StreamasrError(f"the compiled form of {source} is damaged; delete {folder} to rebuild it")
+    return [np.asarray(np.load(path, mmap_mode="c")) for path in sorted(folder.glob("*.npy"))]
+
+
+def checksum(folder: Path) -> bytes:
+    total = 0
+    for path in sorted(folder.glob("*.npy")):
+        with path.open("rb") as file:
+            while block := file.read(1 << 20):
+                total = zlib.crc32(block, total)
+    return total.to_bytes(4)
+
+
+def seal(folder: Path) -> None:
+    (folder / "checksum").write_bytes(checksum(folder))
+
+
+def is_sealed(folder: Path) -> bool:
+    return (folder / "checksum").exists() and (folder / "checksum").read_bytes() == checksum(folder)

@@ -39,4 +39,4 @@ def test_a_mistake_is_named(tmp_path, text, message):
 
 def test_settings_made_in_code_are_checked_too():
     with pytest.raises(StreamasrError, match="max_active"):
-        Settings(max_active=0)
+        Settings(max_active=-1)

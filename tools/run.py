@@ -25,6 +25,7 @@ PORTAUDIO = {
     "pacman": ["-S", "--noconfirm", "portaudio"],
 }
 TEST_PACKAGES = ["pulseaudio", "pulseaudio-utils", "libasound2-plugins", "qemu-user", "systemd", "procps"]
+TEST_PACKAGES += ["pocketsphinx-testdata", "chromium", "nginx-light", "libnginx-mod-stream"]
 TEST_PACKAGES += ["xvfb", "xterm", "xdotool", "xclip", "x11-xkb-utils", "sway", "foot", "wtype", "wl-clipboard"]
 """Debian's names. Elsewhere, the tests that need a program are skipped without it."""
 

@@ -8,7 +8,8 @@ import numpy as np
 from numba import njit
 from safetensors.numpy import load_file
 
-from streamasr.features.logmel import HOP, LogMel
+from streamasr.features.frames import HOP
+from streamasr.features.logmel import LogMel
 from streamasr.units import Floats
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")

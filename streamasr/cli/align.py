@@ -6,8 +6,10 @@ from pathlib import Path
 import msgspec
 
 from streamasr.audio.files import read_blocks
+from streamasr.errors import StreamasrError
 from streamasr.recognition.align import align
 from streamasr.recognition.recognizer import Recognizer
+from streamasr.text.textgrid import textgrid
 from streamasr.textfiles import read_text
 
 
@@ -16,11 +18,16 @@ def run(arguments: Namespace) -> None:
     if os.path.exists(text) or re.fullmatch(r"\S+\.txt", text):  # noqa: PTH110 (Path.exists fails on long text)
         text = read_text(Path(text))
     recognizer = Recognizer(arguments.settings().updated({"punctuation": False, "capitals": False}))
-    words = align(recognizer, read_blocks(arguments.file), text)
+    words, phones, seconds = align(recognizer, read_blocks(arguments.file), text)
+    if arguments.phones and not phones:
+        raise StreamasrError("this model knows no phones: use --model sphinx")
+    if arguments.format == "textgrid":
+        print("\n".join(textgrid({"words": words} | ({"phones": phones} if phones else {}), seconds)))
+        return
+    column = "phone" if arguments.phones else "word"
     if arguments.format == "tsv":
-        print("start\tend\tword")
-    for word in words:
-        row = {"word": word.word, "start": round(word.start, 3), "end": round(word.end, 3)}
-        print(
-            "{start}\t{end}\t{word}".format(**row) if arguments.format == "tsv" else msgspec.json.encode(row).decode()
-        )
+        print(f"start\tend\t{column}")
+    for word in phones if arguments.phones else words:
+        start, end = round(word.start, 3), round(word.end, 3)
+        row = msgspec.json.encode({column: word.word, "start": start, "end": end}).decode()
+        print(f"{start}\t{end}\t{word.word}" if arguments.format == "tsv" else row)

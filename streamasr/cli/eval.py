@@ -1,16 +1,36 @@
 from argparse import Namespace
 
 from streamasr.cli.progress import progress_bar
+from streamasr.evaluation import report
 from streamasr.evaluation.manifest import read_manifest
-from streamasr.evaluation.scoring import spoken, word_errors
+from streamasr.evaluation.scoring import Outcome, align_words, spoken
 from streamasr.recognition.recognizer import Recognizer
 
 
 def run(arguments: Namespace) -> None:
     clips = read_manifest(arguments.manifest)
-    recognizer = Recognizer(arguments.settings().updated({"punctuation": False, "capitals": False}))
-    with progress_bar() as progress:
-        heard = [spoken(recognizer.transcribe(clip.path)) for clip in progress.track(clips, description="Clips")]
-    errors = word_errors([clip.text for clip in clips], heard, arguments.verbatim)
-    print(f"WER {errors.percent:.2f}% over {errors.words} words in {len(clips)} clips")
-    print(f"{errors.substitutions} substitutions, {errors.deletions} deletions, {errors.insertions} insertions")
+    settings, speakers = (
+        arguments.settings().updated({"punctuation": False, "capitals": False}),
+        [clip.speaker for clip in clips],
+    )
+    if arguments.plots:
+        from streamasr.evaluation.plots import draw  # matplotlib is slow to load.
+
+        arguments.plots.mkdir(parents=True, exist_ok=True)
+
+    def outcomes(model: str) -> list[Outcome]:
+        recognizer = Recognizer(settings.updated({"model": model}))
+        with progress_bar() as progress:
+            heard = [spoken(recognizer.transcribe(clip.path)) for clip in progress.track(clips, description="Clips")]
+        return align_words([clip.text for clip in clips], heard, arguments.verbatim)
+
+    ours = outcomes(settings.model)
+    print(*report.summary(ours), *report.by_speaker(ours, speakers), sep="\n", flush=True)
+    if arguments.confusions:
+        print(*report.confusions(ours), sep="\n")
+    if arguments.against:
+        print(
+            *report.comparison({settings.model: ours, f"{arguments.against} ": outcomes(arguments.against)}), sep="\n"
+        )
+    if arguments.plots:
+        draw(ours, speakers, arguments.plots)

@@ -9,14 +9,18 @@ from pathlib import Path
 from typing import get_args
 
 from streamasr.errors import StreamasrError
+from streamasr.kinds import KINDS
 from streamasr.protocol import ACTIONS, EVENTS
 from streamasr.settings import FIELDS, Settings, load_settings
 
 MODEL = "model", "threads"
-WORDS = "hotwords", "grammar", "lm", "lm_weight", "lattices"
+WORDS = "hotwords", "grammar", "lm", "lm_weight", "dictionary", "reject", "lattices"
 TEXT = "punctuation", "capitals", "numbers", "drop_fillers"
-RECOGNITION = *MODEL, *WORDS, *TEXT, "endpoint", "beam", "max_active", "nbest"
+BEAMS = "beam", "adaptive_beam", "word_end_beam", "word_start_beam", "silence_beam", "opening_beam", "opening_frames"
+SEARCH = *BEAMS, "max_active", "min_active", "histogram", "search", "rescore_lm", "nbest"
+RECOGNITION = *MODEL, *WORDS, *TEXT, *SEARCH, "endpoint"
 LIVE = *RECOGNITION, "keywords", "wake", "awake", "early_punctuation", "latency_budget", "device", "input"
+EXTRAS = {"sklearn": "train", "matplotlib": "train"}
 SOCKETS = "pub", "control"
 
 
@@ -32,6 +36,17 @@ def add_settings(parser: ArgumentParser, names: tuple[str, ...]) -> None:
                 group.add_argument(flag, action=BooleanOptionalAction, default=SUPPRESS, help=text)
             else:
                 group.add_argument(flag, metavar=about.title, default=SUPPRESS, help=text)
+
+
+def add_training(*parsers: ArgumentParser) -> None:
+    for parser in parsers:
+        parser.add_argument("--out", type=Path, required=True, metavar="PATH", help="the model file to write")
+        parser.add_argument("--kind", choices=KINDS, help="(default: the best, by cross-validation)")
+        variants = "; ".join(f"{kind}: {', '.join(names)}" for kind, names in KINDS.items() if names)
+        parser.add_argument("--variant", default="", help=f"the first of each is the default. {variants}")
+        parser.add_argument("--features", choices=["mfcc", "lpcc"], default="mfcc")
+        parser.add_argument("--lexicon", type=Path, metavar="FILE", help="a pronouncing dictionary: train triphones")
+        parser.add_argument("--bound", type=float, default=0.5, metavar="STEPS", help="for interval: the noise bound")
 
 
 def build_parser() -> ArgumentParser:
@@ -59,10 +74,22 @@ def build_parser() -> ArgumentParser:
     evaluate = command("eval", "measure the word error rate on a manifest", *RECOGNITION)
     evaluate.add_argument("manifest", type=Path, help="a table with the columns 'path' and 'text'")
     evaluate.add_argument("--verbatim", action="store_true", help="compare lower-cased words, with no normaliser")
-    align = command("align", "find the times of a known transcript's words", *MODEL)
+    evaluate.add_argument("--against", metavar="MODEL", help="compare with this model, word by word")
+    evaluate.add_argument("--confusions", action="store_true", help="print which words were taken for which")
+    evaluate.add_argument("--plots", type=Path, metavar="FOLDER", help="draw the confusions and the speakers there")
+    train = command("train", "fit a model to recordings")
+    train.add_argument("manifest", type=Path, help="a table with the columns 'path' and 'text'")
+    train.add_argument("--alignments", type=Path, metavar="FILE", help="learn the phones in this table of times")
+    enroll = command("enroll", "record examples of your commands, and fit a model to them", "device", "input")
+    enroll.add_argument("phrases", nargs="+", metavar="PHRASE", help="a command, or a .txt file of them")
+    enroll.add_argument("--examples", type=int, choices=range(1, 51), metavar="N", default=5, help="for each phrase")
+    enroll.add_argument("--keep", type=Path, metavar="FOLDER", help="save the recordings and a manifest there")
+    add_training(train, enroll)
+    align = command("align", "find the times of a known transcript's words and phones", *MODEL, "dictionary")
     align.add_argument("file", type=Path, help="audio or video")
     align.add_argument("transcript", help="a text file, or the words themselves")
-    align.add_argument("--format", choices=["tsv", "json"], default="tsv")
+    align.add_argument("--format", choices=["tsv", "json", "textgrid"], default="tsv")
+    align.add_argument("--phones", action="store_true", help="list phones instead of words; needs a model of phones")
     lm = command("lm", "build an n-gram model from text")
     lm.add_argument("texts", nargs="+", type=Path, metavar="TEXT", help="plain text, with no sentence across lines")
     lm.add_argument(
@@ -94,6 +121,8 @@ def parse(argv: list[str] | None) -> Namespace:
 
 def main(argv: list[str] | None = None) -> int:
     arguments = parse(argv)
+    if arguments.command not in ("train", "enroll"):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin after each small product.
     try:
         return import_module(f"streamasr.cli.{arguments.command}").run(arguments) or 0
     except BrokenPipeError:
@@ -102,6 +131,11 @@ def main(argv: list[str] | None = None) -> int:
         return 0
     except (StreamasrError, OSError) as error:
         print(f"streamasr: {error}", file=sys.stderr)
+        return 1
+    except ModuleNotFoundError as error:
+        if (extra := EXTRAS.get((error.name or "").partition(".")[0])) is None:
+            raise
+        print(f"streamasr: this needs {error.name}: pip install 'streamasr[{extra}]'", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -11,19 +11,32 @@ class RunningNormaliser:
     """One word is too short to give its own statistics, so the past tops it up to ENOUGH_FRAMES.
     A sentence needs nothing from the past, which may be another speaker's."""
 
-    def __init__(self, bands: int) -> None:
-        self._moments = np.zeros((3, bands))
+    def __init__(self, bands: int, scale: bool = True) -> None:
+        self._moments, self._scale = np.zeros((3, bands)), scale
+
+    @property
+    def frames(self) -> float:
+        """How many it remembers."""
+        return self._moments[0].max(initial=0)
 
     def _with(self, utterance: Floats) -> np.ndarray:
         wide = utterance.astype(np.float64)
-        share = np.clip((ENOUGH_FRAMES - len(wide)) / max(1, self._moments[0, 0]), 0, 1)
-        return share * self._moments + np.array([np.ones_like(wide), wide, wide * wide]).sum(axis=1)
+        share = np.clip((ENOUGH_FRAMES - len(wide)) / max(1, self.frames), 0, 1)
+        return share * self._moments + [np.full(wide.shape[1], len(wide)), wide.sum(axis=0), (wide * wide).sum(axis=0)]
 
     def apply(self, frames: Floats, utterance: Floats) -> Floats:
         """Normalise `frames` by `utterance`, which is everything heard since it began."""
         count, total, squares = self._with(utterance)
-        mean = total / count
-        return ((frames - mean) / (np.sqrt(np.maximum(squares / count - mean * mean, 0)) + 1e-5)).astype(np.float32)
+        mean, square = total / np.maximum(count, 1), squares / np.maximum(count, 1)
+        deviation = np.sqrt(np.maximum(square - mean * mean, 0)) + 1e-5 if self._scale else 1
+        return ((frames - mean) / deviation).astype(np.float32)
 
     def remember(self, utterance: Floats) -> None:
         self._moments = self._with(utterance)
+
+
+class CepstralNormaliser(RunningNormaliser):
+    """Leaves digital silence, whose energy is below zero, out of the statistics: it says nothing of the microphone."""
+
+    def _with(self, utterance: Floats) -> np.ndarray:
+        return super()._with(utterance[utterance[:, 0] >= 0])

@@ -99,6 +99,13 @@ def read_arpa(path: Path) -> tuple[list[str], list[Order]]:
     return list(reader.vocabulary), orders
 
 
+def as_arrays(orders: Sequence[Mapping[tuple[str, ...], Entry]]) -> tuple[list[str], list[Order]]:
+    numbers = {word: number for number, (word,) in enumerate(orders[0])}
+    words = [np.array([[numbers[word] for word in ngram] for ngram in order], np.int32) for order in orders]
+    logs = [np.array(list(order.values()), np.float32).clip(NEVER * log(10)) for order in orders]
+    return list(numbers), [Order(ids, *entries.T) for ids, entries in zip(words, logs, strict=True)]
+
+
 def write_arpa(path: Path, orders: Sequence[Mapping[tuple[str, ...], Entry]]) -> None:
     def log10(natural: float) -> str:
         return f"{natural / log(10) if isfinite(natural) else NEVER:.7g}"

@@ -8,7 +8,7 @@ from streamasr.errors import StreamasrError
 from streamasr.language.jsgf import Expansion, Parser, Source
 from streamasr.language.network import FINISH, START, Network, Step
 from streamasr.language.phrases import Phrase, parse_phrases
-from streamasr.text.spoken import sayable
+from streamasr.text.spoken import Objection, sayable
 from streamasr.textfiles import read_text
 
 MAX_BYTES = 2 << 20
@@ -19,9 +19,9 @@ Rule = tuple[Path, str]
 class Expander:
     """Writes each use of a rule out in full. Only a use as the rule's own last step can be a loop instead."""
 
-    def __init__(self, path: Path, alphabet: frozenset[str]) -> None:
+    def __init__(self, path: Path, objection: Objection) -> None:
         self.network = Network(str(path))
-        self._root, self._alphabet = path, alphabet
+        self._root, self._objection = path, objection
         self._sources: dict[Path, Source] = {}
         self._open: dict[Rule, tuple[int, int]] = {}
         self._spoken: dict[str, str] = {}
@@ -86,7 +86,7 @@ class Expander:
         match expansion.kind:
             case "word":
                 if text not in self._spoken:
-                    self._spoken[text] = sayable(text, self._alphabet, expansion.place)
+                    self._spoken[text] = sayable(text, self._objection, expansion.place)
                 network.add_phrase(source, target, Phrase(self._spoken[text], text))
             case "rule":
                 self._call(self._resolve(expansion, path), source, target, expansion.place)
@@ -123,11 +123,11 @@ def phrase_network(phrases: list[Phrase], name: str) -> Network:
     return network
 
 
-def read_grammar(path: Path, alphabet: frozenset[str]) -> Network:
+def read_grammar(path: Path, objection: Objection) -> Network:
     text = read_text(path, MAX_BYTES)
     if not re.search(r"#JSGF|<[^<>\s]+>\s*=", text, re.IGNORECASE):
-        return phrase_network(parse_phrases(text, str(path), alphabet), str(path))
-    expander = Expander(path, alphabet)
+        return phrase_network(parse_phrases(text, str(path), objection), str(path))
+    expander = Expander(path, objection)
     try:
         expander.expand_public_rules()
     except RecursionError as error:

@@ -1,19 +1,22 @@
 """A back-off n-gram model as an automaton over words, and the lexical tree that feeds it."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from streamasr.errors import StreamasrError
 from streamasr.language.arpa import NEVER, START, STOP, UNKNOWN, Order, read_arpa
+from streamasr.language.sphinx_trie import read_trie
 from streamasr.language.trie import Trie
 from streamasr.search.automaton import EDGE, NODE, Automaton, compile_automaton
 from streamasr.search.graph import NONE
 from streamasr.search.language import END, SPACE
-from streamasr.store import converted, stamp
+from streamasr.store import mapped, stamp
 from streamasr.text.spoken import spoken_words
+from streamasr.units import Floats
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ROOT = 1
 """The node of the empty history. Node 0, where a search starts, is a copy of the node of <s>."""
 ESCAPE_COST = 2.0
@@ -59,10 +62,10 @@ def compile_ngrams(vocabulary: list[str], orders: list[Order]) -> Automaton:
     return Automaton(nodes, np.concatenate(edges))
 
 
-def compile_lexicon(vocabulary: list[str], unigrams: list[float], rarest: float) -> Automaton:
+def compile_lexicon(vocabulary: list[str], unigrams: list[float]) -> Automaton:
     """A tree of the known words, looking ahead to their unigram scores. Leaving it spells an unknown word."""
     trie, ends = Trie(), dict[int, int]()
-    root, unknown = trie.add_node(0.0), trie.add_node(rarest - ESCAPE_COST)
+    root, unknown = trie.add_node(0.0), trie.add_node(min(unigrams) - ESCAPE_COST)
     for word in sorted(range(len(vocabulary)), key=unigrams.__getitem__):
         spoken = spoken_words(vocabulary[word])
         if len(spoken) == 1 and not vocabulary[word].startswith(("<", "[")):
@@ -78,34 +81,38 @@ def compile_lexicon(vocabulary: list[str], unigrams: list[float], rarest: float)
     return compile_automaton(edges, [(unknown, promise[unknown] - own) for own in promise])
 
 
-def compile_arpa(path: Path) -> tuple[list[str], Automaton, Automaton]:
-    """Return the vocabulary, the lexicon and the n-grams. A marker that the model lacks is added as a rare word."""
-    vocabulary, orders = read_arpa(path)
+class Ngrams(NamedTuple):
+    vocabulary: list[str]
+    unigrams: Floats
+    automaton: Automaton
+
+
+def complete_ngrams(vocabulary: list[str], orders: list[Order]) -> Ngrams:
+    """A marker that the model lacks is added, and like a word that it rules out, made as rare as the rarest."""
     words, probability, backoff = orders[0]
     possible = probability > NEVER
     rarest = float(probability[possible].min(initial=0))
     added = [marker for marker in (START, STOP, UNKNOWN) if marker not in vocabulary]
     ids = np.append(words, np.arange(len(added)) + len(vocabulary)).astype(np.int32)[:, None]
     probability = np.pad(np.where(possible, probability, rarest), (0, len(added)), constant_values=rarest)
-    vocabulary, orders[0] = vocabulary + added, Order(ids, probability, np.pad(backoff, (0, len(added))))
+    unigrams = Order(ids, probability, np.pad(backoff, (0, len(added))))
+    return Ngrams(vocabulary + added, probability, compile_ngrams(vocabulary + added, [unigrams, *orders[1:]]))
+
+
+def read_ngrams(path: Path) -> Ngrams:
+    """Read an ARPA file, or a Sphinx .lm.bin."""
     try:
-        ngrams = compile_ngrams(vocabulary, orders)
+        return complete_ngrams(*(read_trie(path) if path.suffix.lower() == ".bin" else read_arpa(path)))
     except ValueError as error:
         raise StreamasrError(f"{path}: {error}") from error
-    return vocabulary, compile_lexicon(vocabulary, probability.tolist(), rarest), ngrams
 
 
 def load_ngrams(path: Path) -> tuple[Automaton, Automaton]:
     """Return the lexicon and the n-grams, mapped from the cache. They are compiled when the file changes."""
 
-    def convert(folder: Path) -> None:
-        _, lexicon, ngrams = compile_arpa(path)
-        for index, table in enumerate([*lexicon, *ngrams]):
-            np.save(folder / f"{index}.npy", table)
+    def build() -> list[np.ndarray]:
+        vocabulary, unigrams, ngrams = read_ngrams(path)
+        return [*compile_lexicon(vocabulary, unigrams.tolist()), *ngrams]
 
-    folder = converted(str(path.resolve()), (FORMAT_VERSION, stamp(path)), convert)
-    try:
-        tables = [np.asarray(np.load(folder / f"{index}.npy", mmap_mode="c")) for index in range(4)]
-        return Automaton(*tables[:2]), Automaton(*tables[2:])
-    except (ValueError, OSError, EOFError) as error:
-        raise StreamasrError(f"the compiled form of {path} is damaged; delete {folder} to rebuild it") from error
+    tables = mapped(str(path.resolve()), (FORMAT_VERSION, stamp(path)), build)
+    return Automaton(*tables[:2]), Automaton(*tables[2:])

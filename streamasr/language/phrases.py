@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from streamasr.errors import StreamasrError
-from streamasr.text.spoken import sayable
+from streamasr.text.spoken import Objection, sayable
 from streamasr.textfiles import read_text
 
 MAX_PHRASES, MAX_LINE, MAX_WEIGHT = 100_000, 500, 10
@@ -25,7 +25,7 @@ class Phrase(NamedTuple):
     weight: float = 1.0
 
 
-def parse_line(line: str, alphabet: frozenset[str], place: str) -> Iterator[Phrase]:
+def parse_line(line: str, objection: Objection, place: str) -> Iterator[Phrase]:
     if len(line) > MAX_LINE:
         raise StreamasrError(f"{place}: a line may have {MAX_LINE} characters; put one phrase on each")
     weight = 1.0
@@ -35,23 +35,29 @@ def parse_line(line: str, alphabet: frozenset[str], place: str) -> Iterator[Phra
             raise StreamasrError(f"{place}: the weight {match[1]} is not above 0 and at most {MAX_WEIGHT}")
     written, *sounds = [cell.strip(' "') for cell in re.split("[\t=;]+", line.strip("\t=;,"))]
     for form in sounds:
-        yield Phrase(sayable(form, alphabet, place), written, weight)
+        yield Phrase(sayable(form, objection, place), written, weight)
     try:
-        yield Phrase(sayable(written, alphabet, place), written, weight)
+        yield Phrase(sayable(written, objection, place), written, weight)
     except StreamasrError as error:
         if not sounds:
             raise StreamasrError(f"{error}; add '= how it sounds'") from error
 
 
-def parse_phrases(text: str, name: str, alphabet: frozenset[str]) -> list[Phrase]:
+def listed_lines(text: str, name: str) -> list[tuple[int, str]]:
+    """Return the lines that hold a phrase, with their numbers."""
     lines = [(number, line.strip().rstrip(",;\t ")) for number, line in enumerate(text.split("\n"), 1)]
     lines = [(number, line) for number, line in lines if line and not line.startswith("#")]
     if len(lines) > MAX_PHRASES:
         raise StreamasrError(f"{name} has more than {MAX_PHRASES} phrases")
     if lines and re.split("[\t,;]", lines[0][1])[0].strip(' ":').lower() in TITLES:
         del lines[0]
-    return [phrase for number, line in lines for phrase in parse_line(line, alphabet, f"{name}, line {number}")]
+    return lines
 
 
-def read_phrases(path: Path, alphabet: frozenset[str]) -> list[Phrase]:
-    return parse_phrases(read_text(path), str(path), alphabet)
+def parse_phrases(text: str, name: str, objection: Objection) -> list[Phrase]:
+    lines = listed_lines(text, name)
+    return [phrase for number, line in lines for phrase in parse_line(line, objection, f"{name}, line {number}")]
+
+
+def read_phrases(path: Path, objection: Objection) -> list[Phrase]:
+    return parse_phrases(read_text(path), str(path), objection)

@@ -1,32 +1,34 @@
 """Holds the latency budget by throttling whichever stage is costing the time."""
 
+from streamasr.acoustic.model import Traits
 from streamasr.search.pruning import Pruning
-from streamasr.units import samples
 
-PEEK_INTERVAL = samples(320)
 THROTTLE, RECOVERY = 0.7, 1.15
-LEAST_EFFORT = 0.125
+LEAST_EFFORT = {"encoder": 0.125, "search": 0.004}
+NARROWEST_BEAM, FEWEST_ACTIVE = 0.4, 8
 COMFORTABLE = 0.7
 """Effort returns while the lag is under this share of the budget."""
+AIM, CAUTIOUS_RECOVERY = 0.4, 1.03
 
 
 class Budget:
-    """Each stage has an effort from LEAST_EFFORT to 1. Closing passes are never thinned, so throttling
-    the encoder delays partials and leaves finals as they are."""
+    """Each stage has an effort of at most 1. Closing passes are never thinned, so throttling the encoder
+    delays partials and leaves finals as they are."""
 
-    def __init__(self, limit_ms: float, pruning: Pruning) -> None:
-        self._limit_ms, self._pruning = limit_ms, pruning
+    def __init__(self, limit_ms: float, pruning: Pruning, traits: Traits) -> None:
+        self._limit_ms, self._pruning, self._traits = limit_ms, pruning, traits
         self._effort = {"encoder": 1.0, "search": 1.0}
         self._late = False
 
     @property
     def pruning(self) -> Pruning:
         effort, full = self._effort["search"], self._pruning
-        return full._replace(beam=full.beam * effort**0.5, max_active=max(1, round(full.max_active * effort)))
+        most = max(min(FEWEST_ACTIVE, full.max_active), round(full.max_active * effort))
+        return full._replace(beam=full.beam * max(NARROWEST_BEAM, effort**0.2), max_active=most)
 
     @property
     def peek_interval(self) -> int:
-        return round(PEEK_INTERVAL / self._effort["encoder"])
+        return round(self._traits.peek_interval / self._effort["encoder"])
 
     @property
     def hurry(self) -> bool:
@@ -35,9 +37,14 @@ class Budget:
     def observe(self, lag_ms: float, encoder_ms: float, search_ms: float) -> None:
         """Take note of the lag after a pass, and of the time that each stage spent on it."""
         was_late, self._late = self._late, lag_ms > self._limit_ms
-        # One late pass is a closing pass or a hiccup, and over by now.
-        if self._late and was_late:
-            stage = "search" if search_ms > encoder_ms else "encoder"
-            self._effort[stage] = max(LEAST_EFFORT, self._effort[stage] * THROTTLE)
+        if not self._traits.revises:
+            # All passes are alike and only pruning helps, so the search gives way before the limit is reached.
+            self._scale("search", max(0.25, min(CAUTIOUS_RECOVERY, AIM * self._limit_ms / max(lag_ms, 1e-3))))
+        elif self._late and was_late:  # One late pass is a closing pass or a hiccup, and over by now.
+            self._scale("search" if search_ms > encoder_ms else "encoder", THROTTLE)
         elif lag_ms < self._limit_ms * COMFORTABLE:
-            self._effort = {stage: min(1.0, effort * RECOVERY) for stage, effort in self._effort.items()}
+            for stage in self._effort:
+                self._scale(stage, RECOVERY)
+
+    def _scale(self, stage: str, factor: float) -> None:
+        self._effort[stage] = min(1.0, max(LEAST_EFFORT[stage], self._effort[stage] * factor))

@@ -11,7 +11,7 @@ from streamasr.units import RATE
 
 def save_lattice(lattice: Lattice, utterance: Utterance, folder: Path, name: str) -> None:
     """A full disk is reported, and does not stop recognition."""
-    clock = utterance.start / RATE, utterance.model.frame / RATE
+    clock = utterance.start / RATE, utterance.traits.frame / RATE
     try:
         (folder / f"{name}.slf").write_text(to_slf(lattice, name, *clock), encoding="utf-8")
         (folder / f"{name}.svg").write_text(to_svg(lattice, POSTERIOR_SCALE, *clock), encoding="utf-8")

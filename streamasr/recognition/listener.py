@@ -103,7 +103,7 @@ class Listener:
         if fixed := [name for name in NEED_RESTART if getattr(settings, name) != getattr(self.settings, name)]:
             raise StreamasrError(f"changing {', '.join(fixed)} needs a restart; nothing was changed")
         stream = self._stream()
-        stream.setup, self.settings = build_setup(settings, stream.model), settings
+        stream.setup, self.settings = build_setup(settings, stream.model, stream.setup.sources), settings
 
     def sleep(self, until: str) -> None:
         """Report nothing until the phrase `until` is said on its own. An empty phrase wakes it now."""

@@ -1,23 +1,21 @@
 """The loaded models, shared by every stream."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
 
+from streamasr.acoustic.catalogue import fetch_model, load_model
 from streamasr.acoustic.detector import STEP, Detector
 from streamasr.acoustic.model import AcousticModel
-from streamasr.acoustic.parakeet import model as parakeet
-from streamasr.acoustic.whisper import punctuator
 from streamasr.audio.files import read_blocks
 from streamasr.protocol import Final
 from streamasr.recognition.setup import build_setup, wants_punctuator
+from streamasr.recognition.strategy import Knowledge
 from streamasr.recognition.stream import Stream
-from streamasr.search.pruning import Pruning
-from streamasr.search.viterbi import Viterbi
 from streamasr.settings import Settings
 from streamasr.text.continued import split_at
 from streamasr.units import Floats, samples
@@ -28,8 +26,10 @@ PATIENCE = samples(1500)
 
 def fetch_models(settings: Settings) -> None:
     """Download and convert whatever `settings` need and the cache lacks."""
-    parakeet.prepare(settings.model)
+    fetch_model(settings.model)
     if wants_punctuator(settings):
+        from streamasr.acoustic.whisper import punctuator
+
         punctuator.prepare()
 
 
@@ -38,12 +38,14 @@ class Recognizer:
 
     >>> for final in Recognizer().transcribe("talk.mp3"):
     ...     print(final.start, final.text)
+
+    Each of the `sources` is called with the words of a final's best sentences, and returns what to add to the score.
     """
 
-    def __init__(self, settings: Settings | None = None) -> None:
+    def __init__(self, settings: Settings | None = None, sources: Sequence[Knowledge] = ()) -> None:
         settings = settings or Settings()
-        self.model: AcousticModel = parakeet.Parakeet(settings.model, settings.threads)
-        self.setup = build_setup(settings, self.model)
+        self.model: AcousticModel = load_model(settings.model, settings.threads)
+        self.setup = build_setup(settings, self.model, sources)
         self._compile_kernels()
 
     def stream(self, live: bool = True, name: str = "") -> Stream:
@@ -68,6 +70,10 @@ class Recognizer:
     def _compile_kernels(self) -> None:
         """numba compiles or loads each kernel at its first call, which should not be someone's first word."""
         Detector().push(np.zeros(STEP, np.float32))
-        search = Viterbi(self.model.graph, self.setup.languages["words"], self.model.spellings, Pruning())
-        search.advance(np.zeros((0, 0), np.float32), 0)
-        search.ended()
+        traits, scorer = self.model.traits, self.model.scorer()
+        scorer.push(np.zeros(samples(100), np.float32))
+        scores = scorer.close(samples(100)).values
+        search = traits.decoder(self.setup.spaces["words"], self.setup.pruning)
+        search.advance(scores, len(scores))
+        if lattice := search.ended():
+            self.setup.strategy(lattice, lambda: scores, self.setup.pruning)

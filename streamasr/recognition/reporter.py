@@ -52,7 +52,7 @@ class Reporter:
         return words
 
     def spot(self, ended: bool) -> None:
-        if "keywords" not in self._setup.languages or self.sleeping_until:
+        if "keywords" not in self._setup.spaces or self.sleeping_until:
             return
         for keyword in list(new_keywords(self._utterance, self._setup.keywords, self._keywords, ended)):
             if keyword.phrase == self._setup.wake and self._public_from == inf:
@@ -120,6 +120,7 @@ class Reporter:
             final = replace(final, continues=bool(joined), joined=joined)
         # The lattice holds whatever came before the wake phrase too.
         if reading.lattice and len(words) == len(reading.words):
+            final = replace(final, certain=reading.lattice.certain)
             for spans, score in reading.lattice.sentences(setup.settings.nbest) if setup.settings.nbest else []:
                 final.alternatives.append(Alternative(" ".join(span.word for span in spans), score))
             if folder := setup.settings.lattices:

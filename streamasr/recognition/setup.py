@@ -1,33 +1,40 @@
 """Everything that settings decide and that can change between utterances, read, checked and compiled."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from streamasr.acoustic.catalogue import is_conformer
 from streamasr.acoustic.model import AcousticModel
-from streamasr.acoustic.whisper.punctuator import Punctuator, load_punctuator
 from streamasr.errors import StreamasrError
 from streamasr.language.determinise import determinise
 from streamasr.language.grammar import read_grammar
 from streamasr.language.hotwords import compile_hotwords
 from streamasr.language.network import START, Network
-from streamasr.language.ngrams import load_ngrams
 from streamasr.language.phrases import Phrase, parse_line, read_phrases
-from streamasr.search.language import Language, open_language
+from streamasr.language.vocabulary import Vocabulary
+from streamasr.recognition.strategy import Knowledge, Strategy, choose_pruning
+from streamasr.search.pruning import Pruning
+from streamasr.search.space import Space
 from streamasr.settings import Settings
 from streamasr.text.rules import Rules
 from streamasr.text.spoken import sayable
+from streamasr.text.style import Style
 from streamasr.text.tokens import Replacements
+from streamasr.units import Floats
 
-WORD_BONUS = 8.0
-"""Offsets what an n-gram model charges for any word, which would otherwise favour fewer words."""
+Punctuator = Callable[[Floats, list[str], list[Style]], list[Style]]
 
 
 class Setup(NamedTuple):
-    """`languages` are searched side by side: "words" always, "free" as the measure of how well a grammar
+    """`spaces` are searched side by side: "words" always, "free" as the measure of how well a grammar
     fits, and "keywords" to find those."""
 
     settings: Settings
-    languages: dict[str, Language]
+    spaces: dict[str, Space]
+    pruning: Pruning
+    strategy: Strategy
+    sources: Sequence[Knowledge]
     grammar: Network | None
     keywords: Replacements
     wake: str
@@ -35,52 +42,71 @@ class Setup(NamedTuple):
     punctuator: Punctuator | None
 
 
-def alphabet(model: AcousticModel) -> frozenset[str]:
-    return frozenset(" ".join(model.spellings))
-
-
 def wants_punctuator(settings: Settings) -> bool:
-    """A grammar's sentences are written as it spells them."""
-    return (settings.punctuation or settings.capitals) and not settings.grammar
+    """A grammar's sentences are written as it spells them. The small models are chosen for needing no download."""
+    return (settings.punctuation or settings.capitals) and not settings.grammar and is_conformer(settings.model)
+
+
+def find_punctuator(settings: Settings) -> Punctuator | None:
+    if not wants_punctuator(settings):
+        return None
+    from streamasr.acoustic.whisper.punctuator import load_punctuator  # onnxruntime is large, and needed only here.
+
+    return load_punctuator(settings.threads)
 
 
 def written_forms(phrases: list[Phrase]) -> dict[str, str]:
     return {phrase.spoken: phrase.written for phrase in phrases}
 
 
-def build_setup(settings: Settings, model: AcousticModel) -> Setup:
-    letters, free = alphabet(model), open_language(model.spellings)
-    hotwords, keywords = (
-        read_phrases(Path(file), letters) if file else [] for file in (settings.hotwords, settings.keywords)
-    )
-    wake = list(parse_line(settings.wake, letters, "wake")) if settings.wake else []
-    languages, grammar = {"words": free._replace(hotwords=compile_hotwords(hotwords)) if hotwords else free}, None
-    if keywords or wake:
-        languages["keywords"] = free._replace(hotwords=compile_hotwords(keywords + wake))
+def favouring(phrases: list[Phrase], space: Space) -> Space:
+    return space.speaking(hotwords=compile_hotwords(phrases)) if phrases else space
+
+
+def build_spaces(
+    vocabulary: Vocabulary, grammar: Network | None, hot: list[Phrase], keys: list[Phrase]
+) -> dict[str, Space]:
+    listed = {word for phrase in hot + keys for word in phrase.spoken.split()}
+    dictation = vocabulary.dictation(listed) if keys or not grammar else None
+    spaces = {"keywords": favouring(keys, dictation)} if keys and dictation else {}
+    if grammar:
+        words = vocabulary.only({step.word for steps in grammar.spoken for step in steps})
+        spaces |= {"words": favouring(hot, words).speaking(lexicon=determinise(grammar)), "free": vocabulary.anything()}
+    elif dictation:
+        spaces["words"] = favouring(hot, dictation)
+    return spaces
+
+
+def build_setup(settings: Settings, model: AcousticModel, sources: Sequence[Knowledge] = ()) -> Setup:
     if settings.grammar and settings.lm:
         raise StreamasrError("'grammar' and 'lm' cannot be used together")
-    if settings.grammar:
-        grammar = read_grammar(Path(settings.grammar), letters)
-        for phrase in wake:
+    vocabulary = model.vocabulary(settings)
+    objection = vocabulary.objection
+    hotwords, keywords = (
+        read_phrases(Path(file), objection) if file else [] for file in (settings.hotwords, settings.keywords)
+    )
+    wake = list(parse_line(settings.wake, objection, "wake")) if settings.wake else []
+    grammar = read_grammar(Path(settings.grammar), objection) if settings.grammar else None
+    for phrase in wake:
+        if grammar:
             grammar.add_phrase(START, START, phrase)
-        languages |= {"words": languages["words"]._replace(lexicon=determinise(grammar)), "free": free}
-    if settings.lm:
-        lexicon, ngrams = load_ngrams(Path(settings.lm))
-        languages["words"] = languages["words"]._replace(
-            lexicon=lexicon, ngrams=ngrams, weight=float(settings.lm_weight), word_bonus=WORD_BONUS
-        )
+    spaces = build_spaces(vocabulary, grammar, hotwords, keywords + wake)
+    spaces["words"] = spaces["words"].speaking(word_dependent=settings.search == "word-dependent")
     if settings.lattices:
         try:
             Path(settings.lattices).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise StreamasrError(f"cannot make the folder {settings.lattices}: {error.strerror}") from error
-    replacements = {sayable(said, letters, "replacements"): text for said, text in settings.replacements.items()}
+    replacements = {sayable(said, objection, "replacements"): text for said, text in settings.replacements.items()}
     return Setup(
         settings,
-        languages,
+        spaces,
+        choose_pruning(settings, model.traits.pruning),
+        Strategy(settings, spaces["words"], vocabulary, sources),
+        sources,
         grammar,
         Replacements(written_forms(keywords + wake)),
         wake[0].written if wake else "",
         Rules(settings, written_forms(hotwords) | replacements),
-        load_punctuator(settings.threads) if wants_punctuator(settings) else None,
+        find_punctuator(settings),
     )

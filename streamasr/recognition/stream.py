@@ -8,7 +8,7 @@ from math import inf
 import numpy as np
 
 from streamasr.acoustic.detector import STEP, Detector
-from streamasr.acoustic.model import AcousticModel
+from streamasr.acoustic.model import MAX_LENGTH, AcousticModel
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Event, Reason, Seconds
 from streamasr.recognition.budget import Budget
@@ -17,10 +17,8 @@ from streamasr.recognition.phantoms import imagined
 from streamasr.recognition.reporter import Reporter
 from streamasr.recognition.setup import Setup
 from streamasr.recognition.utterance import Reading, Utterance
-from streamasr.search.pruning import Pruning
 from streamasr.units import RATE, Floats, samples
 
-MAX_LENGTH = samples(30_000)
 RECENT = samples(3000)
 """Audio kept for pre-roll, and for the words after a cut."""
 WORDLESS = samples(2000)
@@ -35,9 +33,6 @@ MIN_WINDOW = samples(4800)
 FINAL_COST = 0.07
 """The same for a closing pass and the writing of its text, on a slow processor."""
 FINAL_SLACK = samples(80)
-LATTICE_BEAM = 8.0
-GRAMMAR_BEAM = 2.0
-"""The beam is this many times wider under a grammar, whose path must outlive sounds that it does not fit."""
 
 
 class Stream:
@@ -52,7 +47,7 @@ class Stream:
         self.model, self.setup, self.reporter = model, setup, Reporter(name)
         self.partials, self.held, self.patience = live, False, 0
         self.pauses: list[Seconds] = []
-        self.on_utterance: Callable[[Utterance], None] = lambda _: None
+        self.on_utterance: Callable[[Utterance], None] | None = None
         self._live, self._scorer = live, model.scorer()
         self._detector, self._endpointer = Detector(), Endpointer()
         self._recent: deque[Floats] = deque(maxlen=RECENT // STEP)
@@ -65,9 +60,8 @@ class Stream:
     def _adopt(self, setup: Setup) -> None:
         self._setup, settings = setup, setup.settings
         limit_ms = settings.latency_budget if self._live else inf
-        beam = settings.beam * (GRAMMAR_BEAM if setup.grammar else 1.0)
-        self.budget = Budget(limit_ms, Pruning(beam, settings.max_active, LATTICE_BEAM))
-        self._window = round(min(self.model.window, max(MIN_WINDOW, limit_ms / 1000 / CLOSING_COST * RATE)))
+        self.budget = Budget(limit_ms, setup.pruning, self.model.traits)
+        self._window = round(min(self.model.traits.window, max(MIN_WINDOW, limit_ms / 1000 / CLOSING_COST * RATE)))
         self._endpoint = samples(settings.endpoint)
 
     @property
@@ -145,7 +139,8 @@ class Stream:
             self._adopt(self.setup)
         self._peak = float(onset == start)  # After a cut, the speech is already certain.
         self._onset, recent = max(start, onset), np.concatenate(self._recent)
-        self._utterance = Utterance(self.model, self._setup.languages, self._scorer, self.budget, start)
+        self._utterance = Utterance(self.model.traits, self._setup, self._scorer, self.budget, start)
+        self._utterance.keep_scores |= bool(self.on_utterance)
         self._utterance.push(recent[recent.size - (self._position - start) :])
         self.reporter.begin(self._setup, self._utterance, self._onset / RATE)
 
@@ -169,7 +164,7 @@ class Stream:
         quiet, unsettled = self._endpointer.quiet, self._endpointer.audio_end - utterance.settled
         if utterance.closed >= self._endpointer.speech_end + TAIL:
             return False
-        urgent = len(self._setup.languages) > 1 or quiet + unsettled * FINAL_COST >= self._endpoint + FINAL_SLACK
+        urgent = len(self._setup.spaces) > 1 or quiet + unsettled * FINAL_COST >= self._endpoint + FINAL_SLACK
         return unsettled >= self._window or (self._live and quiet >= TAIL and urgent)
 
     def _close(self, utterance: Utterance) -> None:
@@ -179,8 +174,8 @@ class Stream:
 
     def _peek_is_due(self, utterance: Utterance) -> bool:
         quiet, fresh = self._endpointer.quiet, self._position - utterance.scored
-        wanted = self.partials or (self._live and "keywords" in self._setup.languages)
-        if not wanted or self.reporter.sleeping_until:
+        wanted = (self.partials or "keywords" in self._setup.spaces) and not self.reporter.sleeping_until
+        if not self._live or (self.model.traits.revises and not wanted):
             return False
         if quiet >= LAST_PEEK:
             return quiet - RELEASE < fresh and quiet < TAIL and not self.budget.hurry
@@ -214,7 +209,8 @@ class Stream:
             reading = utterance.read("words", ended=True)
             if imagined(reading.words, self._peak):
                 reading = Reading([])
-            self.on_utterance(utterance)
+            if self.on_utterance:
+                self.on_utterance(utterance)
         self._utterance = None
         end = self._position if reason == "cancelled" else min(self._position, utterance.closed)
         self.reporter.final(reading, reason, min(self._endpointer.speech_end, end) / RATE)

@@ -7,35 +7,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamasr.acoustic.model import AcousticModel, Scorer, Scores
+from streamasr.acoustic.model import Scorer, Scores, Traits
 from streamasr.protocol import Seconds, Word
 from streamasr.recognition.budget import Budget
-from streamasr.search.language import Language
+from streamasr.recognition.setup import Setup
 from streamasr.search.lattice import Lattice
-from streamasr.search.viterbi import Viterbi
-from streamasr.units import RATE, Floats, samples
+from streamasr.units import RATE, Floats
 
 POSTERIOR_SCALE = 0.8
-LEAD, TRAIL = samples(40), samples(200)
-"""A CTC label marks an instant of its sound. Words begin and end about this far from their outer labels."""
-MISFIT, MISFIT_PER_LETTER = 10.0, 0.7
-"""How far a grammar's sentence may score below the best free one, in natural log units, and be accepted."""
 
 
 class Reading(NamedTuple):
-    """`rejected` means that there was speech, and the grammar has no sentence like it."""
+    """`rejected` means that there was speech, and the grammar or the trained model has nothing like it."""
 
     words: list[Word]
     lattice: Lattice | None = None
     rejected: bool = False
 
 
-def timed_words(lattice: Lattice, position: Callable[[int], int], start: Seconds, end: Seconds) -> list[Word]:
+def timed_words(
+    lattice: Lattice, traits: Traits, position: Callable[[int], int], start: Seconds, end: Seconds
+) -> list[Word]:
     """Return the best path's words, kept within `start` and `end`. `position` gives a frame's sample."""
-    starts = [min(end, max(start, (position(span.first_frame) - LEAD) / RATE)) for span in lattice.best]
+    starts = [min(end, max(start, (position(span.first_frame) - traits.lead) / RATE)) for span in lattice.best]
     rows = zip(lattice.best, starts, [*starts[1:], end], lattice.confidences(POSTERIOR_SCALE), strict=False)
     return [
-        Word(span.word, start, max(start, min((position(span.last_frame) + TRAIL) / RATE, limit)), confidence)
+        Word(span.word, start, max(start, min((position(span.last_frame) + traits.trail) / RATE, limit)), confidence)
         for span, start, limit, confidence in rows
     ]
 
@@ -44,16 +41,14 @@ class Utterance:
     """Positions are in samples on the stream's clock: `start` and `end` of its audio, how far any pass has
     `scored`, and where the last pass ended if it `closed`."""
 
-    def __init__(
-        self, model: AcousticModel, languages: dict[str, Language], scorer: Scorer, budget: Budget, start: int
-    ) -> None:
+    def __init__(self, traits: Traits, setup: Setup, scorer: Scorer, budget: Budget, start: int) -> None:
         self.start = self.end = self.scored = self.closed = start
-        self.model, self._scorer, self._budget = model, scorer, budget
-        self._searches = {
-            name: Viterbi(model.graph, language, model.spellings, budget.pruning)
-            for name, language in languages.items()
-        }
+        self.traits, self._strategy, self._scorer, self._budget = traits, setup.strategy, scorer, budget
+        self._searches = {name: traits.decoder(space, budget.pruning) for name, space in setup.spaces.items()}
+        self._tolerance = traits.tolerance if setup.settings.reject else np.inf
+        self.keep_scores = setup.strategy.needs_scores
         self._broken_at, self._was_cut = np.inf, False
+        self._readings: dict[tuple[str, bool], Reading] = {}
         self._audio: list[Floats] = []
         self._settled: list[Floats] = []
         self._unsettled: Floats = np.zeros((0, 0), np.float32)
@@ -63,7 +58,7 @@ class Utterance:
         return self.position(self._searches["words"].settled_frames)
 
     def position(self, frame: int) -> int:
-        return self.start + frame * self.model.frame
+        return self.start + frame * self.traits.frame
 
     def push(self, audio: Floats) -> None:
         self._scorer.push(audio)
@@ -73,7 +68,7 @@ class Utterance:
     def break_off(self, audio: Floats) -> None:
         """Take the last audio. The model drops a word that touches the end, so silence is added after it."""
         self._broken_at = self.end + audio.size
-        self.push(np.pad(audio, (0, TRAIL)))
+        self.push(np.pad(audio, (0, self.traits.trail)))
 
     def audio(self, start: Seconds, end: Seconds) -> Floats:
         first, last = (
@@ -82,6 +77,7 @@ class Utterance:
         return np.concatenate(self._audio)[first:last]
 
     def scores(self) -> Floats:
+        """Return all the scores, if `keep_scores` was set from the start."""
         return np.concatenate([*self._settled, self._unsettled])
 
     def peek(self, due: float, hurry: bool) -> None:
@@ -92,7 +88,7 @@ class Utterance:
     def close(self, end: int, due: float) -> None:
         """Score the audio up to `end` with full context, unless the search already stands there."""
         while self.closed != end:
-            self.closed = min(end, self.settled + self.model.window)
+            self.closed = min(end, self.settled + self.traits.window)
             self._pass(lambda: self._scorer.close(self.closed - self.start), due)
         self.scored = max(end, self.scored)
 
@@ -105,8 +101,10 @@ class Utterance:
         self._budget.observe(1000 * (now - due), 1000 * (scored - began), 1000 * (now - scored))
 
     def _advance(self, scores: Scores) -> None:
-        self._settled.append(scores.values[: scores.settled].copy())
-        self._unsettled = scores.values[scores.settled :]
+        self._readings.clear()
+        if self.keep_scores:
+            self._settled.append(scores.values[: scores.settled].copy())
+        self._unsettled = scores.values[scores.settled :].copy()
         for search in self._searches.values():
             search.pruning = self._budget.pruning
             search.advance(*scores)
@@ -122,18 +120,30 @@ class Utterance:
             self.closed, self._was_cut = self.position(frame), True
 
     def finish(self, keep: bool) -> None:
-        self._scorer.finish((self.closed - self.start) // self.model.frame if keep else 0, self._was_cut)
+        self._scorer.finish((self.closed - self.start) // self.traits.frame if keep else 0, self._was_cut)
 
     def read(self, name: str, ended: bool) -> Reading:
         """Return what a search finds so far, or what it would if the utterance `ended` here."""
-        lattice = self._searches[name].ended() if ended else self._searches[name].leading()
-        end = min(self.scored, self._broken_at) / RATE
-        words = timed_words(lattice, self.position, self.start / RATE, end) if lattice else []
-        if name == "words" and "free" in self._searches and (free := self._searches["free"].leading()):
-            allowed = MISFIT + MISFIT_PER_LETTER * sum(len(word.word) for word in words)
-            if not (lattice and words and free.best) or free.score - lattice.score > allowed:
+        if (name, ended) not in self._readings:
+            self._readings[name, ended] = self._read(name, ended)
+        return self._readings[name, ended]
+
+    def _read(self, name: str, ended: bool) -> Reading:
+        search, restricted = self._searches[name], name == "words" and "free" in self._searches
+        # Pruning may have left no path at a word's end, which only a grammar takes for an answer.
+        lattice = search.ended() or (None if restricted else search.leading()) if ended else search.leading()
+        if restricted and (free := self.read("free", ended=False).lattice):
+            letters, (misfit, each) = sum(len(span.word) for span in lattice.best) if lattice else 0, self.traits.misfit
+            if not (lattice and letters and free.best) or free.score - lattice.score > misfit + each * letters:
                 return Reading([], rejected=bool(free.best))
-        return Reading(words, lattice)
+        if not lattice:
+            return Reading([])
+        if ended and name == "words":
+            if lattice.misfit > self._tolerance:
+                return Reading([], rejected=True)
+            lattice = self._strategy(lattice, self.scores, search.pruning)
+        end = min(self.scored, self._broken_at) / RATE
+        return Reading(timed_words(lattice, self.traits, self.position, self.start / RATE, end), lattice)
 
     def heard(self) -> list[Word]:
         """Return the words so far, whatever a grammar makes of them."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamasr.search.compiled import inner
+from streamasr.search.compiled import inlined
 from streamasr.search.graph import NONE
 
 EDGE = np.dtype([("symbol", "i4"), ("target", "i4"), ("weight", "f4"), ("output", "i4")])
@@ -41,19 +41,25 @@ def compile_automaton(edges: Sequence[EdgeRow], fallbacks: Sequence[tuple[int, f
 ANYTHING = compile_automaton([], [(0, 0.0)])
 
 
-@inner
+@inlined
+def seek(edges: np.ndarray, low: int, high: int, symbol: int) -> int:
+    """Return the index of the first of edges[low:high] whose symbol is not below `symbol`."""
+    while low < high:
+        middle = (low + high) >> 1
+        if edges[np.uint64(middle)].symbol < symbol:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@inlined
 def follow(nodes: np.ndarray, edges: np.ndarray, at: int, symbol: int) -> tuple[int, float, int]:
     """Return the next node, the weight and the output for `symbol`. A refusal weighs minus infinity."""
     weight = 0.0
     while True:
         node = nodes[at]
-        low, high = node.first, node.last
-        while low < high:
-            middle = (low + high) >> 1
-            if edges[middle].symbol < symbol:
-                low = middle + 1
-            else:
-                high = middle
+        low = seek(edges, node.first, node.last, symbol)
         if low < node.last and edges[low].symbol == symbol:
             return edges[low].target, weight + edges[low].weight, edges[low].output
         if node.fallback == NONE:

@@ -1,109 +1,72 @@
 """Frame-synchronous Viterbi token passing.
 
-A path's score is the sum of its units' scores, its arcs' weights and its labels' language scores. Tokens
-merge when they agree on the graph state and the language context: the better one goes on.
+A path's score is the sum of its units' scores, its arcs' weights and its labels' language scores.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from streamasr.search.compiled import compiled, inner
+from streamasr.search.compiled import compiled, inlined, inner
+from streamasr.search.frontier import Frontier, harvest, offer
 from streamasr.search.graph import NONE, Graph
-from streamasr.search.language import Context, Language, spell
-from streamasr.search.pruning import Pruning, pruning_cutoff
+from streamasr.search.language import Language, look_ahead, spell
+from streamasr.search.pruning import Pruning, entry_beam, pruning_cutoffs
 from streamasr.units import Floats, Ints
 
-TOKEN = np.dtype(
-    [
-        ("score", "f8"),
-        ("state", "i4"),
-        ("node", "i4"),
-        ("history", "i4"),
-        ("match", "i4"),
-        ("link", "i4"),
-        ("slot", "i4"),
-    ]
-)
-TALLY = np.dtype([("tokens", "i8"), ("links", "i8"), ("cutoff", "f8"), ("full", "?")], align=True)
-
-
-class Frontier(NamedTuple):
-    """The next frame's tokens. `slots` is a hash table over them, twice their capacity and a power of two.
-
-    tally: (1,) how much of `tokens` and `links` is in use, the lowest score still worth offering, and
-    whether either array ran out. The kernel never grows them: the caller does, and runs the frame again.
-    """
-
-    tokens: np.ndarray
-    slots: Ints
-    links: np.ndarray
-    tally: np.ndarray
-
 
 @inner
-def add_link(frontier: Frontier, previous: int, rival: int, label: int, frame: int, deficit: float) -> int:
-    tally = frontier.tally[0]
-    link = frontier.links[tally.links]
-    link.previous, link.rival, link.label, link.frame, link.deficit = previous, rival, label, frame, deficit
-    tally.links += 1
-    return tally.links - 1
+def consult(language: Language, history: int, label: int, scope: int) -> tuple[int, float, float]:
+    if label == NONE:
+        return look_ahead(language, history, scope)
+    weight, context = spell(language, (0, history, 0, 0), label)
+    return context[1], weight, 0.0
 
 
-@inner
-def claim(frontier: Frontier, state: int, context: Context) -> int:
-    """Return the index of the token for this state and context. A new one scores minus infinity."""
-    node, history, match = context
-    mask = frontier.slots.size - 1
-    slot = (state * 0x9E3779B1 + node * 0x85EBCA77 + history * 0x42B2AE3D + match * 0x27D4EB2F) >> 11 & mask
-    while frontier.slots[slot] != NONE:
-        token = frontier.tokens[frontier.slots[slot]]
-        if token.state == state and token.node == node and token.history == history and token.match == match:
-            return frontier.slots[slot]
-        slot = (slot + 1) & mask
-    tally = frontier.tally[0]
-    token = frontier.tokens[tally.tokens]
-    token.score, token.state, token.slot = -np.inf, state, slot
-    token.node, token.history, token.match = context
-    frontier.slots[slot] = tally.tokens
-    tally.tokens += 1
-    return tally.tokens - 1
-
-
-@inner
-def offer(
-    frontier: Frontier, pruning: Pruning, key: tuple[int, Context], score: float, path: tuple[int, int, int]
-) -> None:
-    """Let a path compete for the token at `key`. path: its last link, the label it now writes, the frame."""
-    tally = frontier.tally[0]
-    tally.full |= tally.tokens == frontier.tokens.size or tally.links + 2 > frontier.links.size
-    if tally.full or score < tally.cutoff or score == -np.inf:
-        return
-    token = frontier.tokens[claim(frontier, *key)]
-    lead = score - token.score
-    if lead <= -pruning.lattice_beam:
-        return
-    link, label, frame = path
-    if label != NONE:
-        link = add_link(frontier, link, NONE, label, frame, 0.0)
-    if abs(lead) < pruning.lattice_beam and link != token.link:
-        winner, rival = (link, token.link) if lead > 0 else (token.link, link)
-        link = add_link(frontier, winner, rival, NONE, frame, abs(lead))
-    token.score, token.link = max(score, token.score), link
-    tally.cutoff = max(tally.cutoff, score - pruning.beam)
-
-
-@inner
+@inlined
 def cross(
-    frontier: Frontier, language: Language, pruning: Pruning, token: np.void, arc: np.void, score: float, frame: int
+    frontier: Frontier,
+    graph: Graph,
+    language: Language,
+    pruning: Pruning,
+    move: tuple[np.void, np.void],
+    score: float,
+    frame: int,
 ) -> None:
     """Pass a token along an arc, on which it reaches `score` before the language has its say."""
-    context = token["node"], token["history"], token["match"]
+    token, arc = move
+    history, ahead = token["history"], token["ahead"]
+    context = token["node"], history, token["match"], token["recent"]
     label = NONE if arc["target"] == token["state"] else arc["label"]
-    if label != NONE:
+    plain = language.whole_words and not (language.hotwords.edges.size or language.word_dependent)
+    if label != NONE and not plain:
         weight, context = spell(language, context, label)
-        score += weight
-    offer(frontier, pruning, (arc["target"], context), score, (token["link"], label, frame))
+        score, ahead = score + weight - ahead, 0.0
+    elif label != NONE or arc["scope"] != NONE:
+        # The answer depends on the history alone, and the same ones are asked for frame after frame.
+        question = arc["scope"] if label == NONE else NONE - 1 - label
+        known = frontier.memo[np.uint64((history * 0x9E3779B1 >> 12) + question & frontier.memo.size - 1)]
+        if known.history != history or known.question != question:
+            known.history, known.question = history, question
+            known.next, known.paid, known.ahead = consult(language, history, label, arc["scope"])
+        score, ahead = score + known.paid + known.ahead - ahead, known.ahead
+        context = token["node"], known.next, token["match"], token["recent"]
+    offer(frontier, graph, pruning, (arc["target"], context), (score, ahead), (token["link"], label, frame))
+
+
+@inner
+def affordable(graph: Graph, units: Floats, beam: float, viable: Ints) -> int:
+    """List the arcs within `beam` of the best, and return their number."""
+    top, count = -np.inf, 0
+    for index in range(graph.arcs.size):
+        arc = graph.arcs[index]
+        score = arc.weight + units[np.uint32(arc.unit)]
+        if score >= top - beam:
+            top, viable[count] = max(top, score), index
+            count += 1
+    found, count = count, 0
+    for index in viable[:found]:
+        viable[count] = index
+        count += graph.arcs[index].weight + units[graph.arcs[index].unit] >= top - beam
+    return count
 
 
 @compiled
@@ -117,31 +80,22 @@ def emit(
     frame: int,
 ) -> None:
     """Pass `tokens`, best first, along the arcs that take this frame. units: (units,) its scores."""
-    tally, arcs = frontier.tally[0], graph.arcs
-    viable, count, listed = np.empty(0, np.int32), 0, (NONE, NONE)
-    recount_at = 2 * pruning.max_active
+    tally, recount_at = frontier.tally[0], 2 * pruning.max_active
+    tally.beam = entry_beam(tokens, pruning, frame)
+    # CTC's states all share a thousand arcs. Those that the best token cannot afford, none can.
+    shared = graph.shared
+    viable = np.empty(graph.arcs.size if shared else 0, np.int32)
+    count = affordable(graph, units, tally.beam, viable) if shared else 0
     for token in tokens:
-        state = graph.states[token.state]
-        if listed != (state.first, state.last):
-            # CTC's states all share a thousand arcs. Those that the best token cannot afford, none can.
-            listed, count = (state.first, state.last), 0
-            if viable.size < state.last - state.first:
-                viable = np.empty(state.last - state.first, np.int32)
-            top = -np.inf
-            for index in range(state.first, state.last):
-                top = max(top, arcs[index].weight + units[arcs[index].unit])
-            for index in range(state.first, state.last):
-                if arcs[index].weight + units[arcs[index].unit] >= top - pruning.beam:
-                    viable[count] = index
-                    count += 1
-        for index in range(count):
-            arc = arcs[viable[index]]
-            score = token.score + arc.weight + units[arc.unit]
+        state = graph.states[np.uint32(token.state)]
+        for index in range(count if shared else state.last - state.first):
+            arc = graph.arcs[np.uint32(viable[index] if shared else state.first + index)]
+            score = token.score + arc.weight + units[np.uint32(arc.unit)]
             if score >= tally.cutoff:
-                cross(frontier, language, pruning, token, arc, score, frame)
+                cross(frontier, graph, language, pruning, (token, arc), score, frame)
         if tally.tokens > recount_at:
             recount_at = tally.tokens + pruning.max_active
-            tally.cutoff = max(tally.cutoff, pruning_cutoff(frontier.tokens[: tally.tokens], pruning))
+            tally.cutoff = max(tally.cutoff, pruning_cutoffs(frontier.tokens[: tally.tokens], pruning, frame)[1])
 
 
 @inner
@@ -150,39 +104,19 @@ def close(frontier: Frontier, graph: Graph, language: Language, pruning: Pruning
     tally = frontier.tally[0]
     for depth in range(graph.depths):
         for token in frontier.tokens[: tally.tokens]:
-            state = graph.states[token.state]
+            state = graph.states[np.uint32(token.state)]
             if state.depth == depth and token.score >= tally.cutoff:
-                for index in range(state.first_null, state.last_null):
+                for index in range(state.last, state.last_null):
                     arc = graph.arcs[index]
-                    cross(frontier, language, pruning, token, arc, token.score + arc.weight, frame)
-
-
-@compiled
-def harvest(frontier: Frontier, pruning: Pruning) -> np.ndarray:
-    """Return the surviving tokens with the best first, and leave the frontier empty."""
-    tally = frontier.tally[0]
-    tokens = frontier.tokens[: tally.tokens]
-    cutoff = pruning_cutoff(tokens, pruning)
-    survivors, count = np.empty_like(tokens), 0
-    for token in tokens:
-        frontier.slots[token.slot] = NONE
-        if token.score >= cutoff:
-            survivors[count] = token
-            if token.score > survivors[0].score:
-                survivors[count] = survivors[0]
-                survivors[0] = token
-            count += 1
-    tally.tokens, tally.cutoff = 0, -np.inf
-    return survivors[:count]
+                    cross(frontier, graph, language, pruning, (token, arc), token.score + arc.weight, frame)
 
 
 @compiled
 def begin(frontier: Frontier, graph: Graph, language: Language, pruning: Pruning) -> np.ndarray:
     """Return the tokens before the first frame."""
-    token = frontier.tokens[claim(frontier, 0, (0, 0, 0))]
-    token.score, token.link = 0.0, 0
+    offer(frontier, graph, pruning, (0, (0, 0, 0, 0)), (0.0, 0.0), (0, NONE, 0))
     close(frontier, graph, language, pruning, 0)
-    return harvest(frontier, pruning)
+    return harvest(frontier, graph, pruning, 0)
 
 
 @compiled
@@ -194,20 +128,29 @@ def advance(
     tokens: np.ndarray,
     scores: Floats,
     first: int,
-) -> np.ndarray:
-    """Return the tokens after `scores`, which are (frames, units) from frame `first` on."""
-    for offset in range(len(scores)):
-        emit(frontier, graph, language, pruning, tokens, scores[offset], first + offset)
-        close(frontier, graph, language, pruning, first + offset + 1)
-        tokens = harvest(frontier, pruning)
-    return tokens
+) -> tuple[np.ndarray, int]:
+    """Return the tokens after `scores`, which are (frames, units) from frame `first` on, and how many frames
+    were done: fewer than all if the frontier ran out of room."""
+    tally = frontier.tally[0]
+    for done in range(len(scores)):
+        links = tally.links
+        emit(frontier, graph, language, pruning, tokens, scores[done], first + done)
+        close(frontier, graph, language, pruning, first + done + 1)
+        survivors = harvest(frontier, graph, pruning, first + done)
+        if tally.full:
+            tally.links = links
+            return tokens, done
+        tokens = survivors
+    return tokens, len(scores)
 
 
 @compiled
 def end(frontier: Frontier, graph: Graph, language: Language, pruning: Pruning, tokens: np.ndarray) -> np.ndarray:
     """Merge the tokens that may end an utterance into one. With no such token, the result is empty."""
     for token in tokens:
-        context = token.node, token.history, token.match
-        score = token.score + graph.states[token.state].final + spell(language, context, language.starts.size - 2)[0]
-        offer(frontier, pruning, (0, (0, 0, 0)), score, (token.link, NONE, 0))
-    return harvest(frontier, pruning)
+        score = token.score + graph.states[token.state].final
+        if score > -np.inf:
+            context = token.node, token.history, token.match, token.recent
+            score += spell(language, context, language.starts.size - 2)[0]
+            offer(frontier, graph, pruning, (NONE, (0, 0, 0, 0)), (score, 0.0), (token.link, NONE, 0))
+    return harvest(frontier, graph, pruning, 0)

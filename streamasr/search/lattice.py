@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
+from itertools import count
 from math import exp, inf
 from operator import itemgetter
 from typing import NamedTuple, Self
@@ -12,6 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from streamasr.search.graph import NONE
+from streamasr.search.language import BREAK
 from streamasr.search.traceback import ORIGIN
 
 MAX_SPELLINGS = 16
@@ -37,21 +39,38 @@ class WordEdge(NamedTuple):
     score: float
 
 
+Sentence = tuple[list[Span], float]
+"""Words, and the score of the best path that has them."""
+
+
+def extended(spans: dict[Span, float], letters: str, frame: int) -> dict[Span, float]:
+    longer: dict[Span, float] = {}
+    for (source, word, first, _), behind in spans.items():
+        span = Span(source, word + letters, frame if first == NONE and letters else first, frame)
+        longer[span] = max(behind, longer.get(span, -inf))
+    return longer
+
+
 @dataclass(frozen=True)
 class Lattice:
-    """Edges in order of their target, from node ORIGIN to node `end`. `score` is the best path's."""
+    """Edges in order of their target, from node ORIGIN to node `end`. `score` is the best path's.
+
+    A model that can tell says how badly its words fit, as `misfit`, and whether they are `certain`.
+    """
 
     edges: list[WordEdge]
     end: int
     score: float
+    misfit: float = 0.0
+    certain: bool | None = None
 
     @classmethod
     def from_links(cls, links: np.ndarray, spellings: Sequence[str], score: float, beam: float) -> Self:
         """Gather labels into words. The last link ends the paths, and a word's first label ends the word before."""
-        unfinished: list[dict[Span, float]] = [{Span(ORIGIN, "", 0, 0): 0.0}]
-        boundaries = set()
-        for previous, rival, label, frame, deficit in links[1:].tolist():
-            spans = unfinished[previous]
+        unfinished: list[dict[Span, float]] = [{Span(ORIGIN, "", NONE, 0): 0.0}]
+        finished: dict[int, dict[Span, float]] = {}
+        for previous, rival, label, frame, deficit, _ in links[1:].tolist():
+            spans, spelling = unfinished[previous], spellings[label] if label != NONE else ""
             if rival != NONE:
                 spans = dict(spans)
                 for span, behind in unfinished[rival].items():
@@ -59,21 +78,32 @@ class Lattice:
                         spans[span] = behind - deficit
                 if len(spans) > MAX_SPELLINGS:
                     spans = dict(nlargest(MAX_SPELLINGS, spans.items(), key=itemgetter(1)))
-            elif label != NONE and spellings[label].startswith(" "):
-                boundaries.add(previous)
-                spans = {Span(previous, spellings[label][1:], frame, frame): 0.0}
+            elif spelling == BREAK:
+                finished[len(unfinished)] = extended(spans, "", frame - 1)
+                spans = {Span(len(unfinished), "", frame, frame): 0.0}
+            elif spelling.startswith(" "):
+                finished[previous] = spans
+                spans = {Span(previous, spelling[1:], frame if spelling[1:] else NONE, frame): 0.0}
             elif label != NONE:
-                spans, shorter = {}, spans
-                for (source, word, first, _), behind in shorter.items():
-                    span = Span(source, word + spellings[label], first if word else frame, frame)
-                    spans[span] = max(behind, spans.get(span, -inf))
+                spans = extended(spans, spelling, frame)
             unfinished.append(spans)
-        end = len(links)
-        unfinished.append(unfinished[-1])
-        nodes = sorted(boundaries - {ORIGIN} | {end})
-        return cls(
-            [WordEdge(span, node, behind) for node in nodes for span, behind in unfinished[node].items()], end, score
-        )
+        finished[len(links)] = unfinished[-1]
+        nodes = sorted(finished.keys() - {ORIGIN})
+        edges = [WordEdge(span, node, behind) for node in nodes for span, behind in finished[node].items()]
+        return cls(edges, len(links), score)
+
+    @classmethod
+    def from_sentences(cls, sentences: Sequence[Sentence]) -> Self:
+        """Return the lattice with a path of its own for each sentence."""
+        best, nodes = max(score for _, score in sentences), count(ORIGIN + 1)
+        edges, tips = [], []
+        for spans, score in sentences:
+            node = ORIGIN
+            for span in spans:
+                edges.append(WordEdge(span._replace(source=node), node := next(nodes), 0.0))
+            tips.append((node, score - best))
+        end = next(nodes)
+        return cls(edges + [WordEdge(Span(node, "", 0, 0), end, behind) for node, behind in tips], end, best)
 
     @cached_property
     def best(self) -> list[Span]:
@@ -110,12 +140,12 @@ class Lattice:
 
         return [min(1.0, share(span)) for span in self.best]
 
-    def sentences(self, count: int) -> list[tuple[list[Span], float]]:
-        """Return the best `count` different word sequences with their scores, best first."""
+    def sentences(self, most: int) -> list[Sentence]:
+        """Return the best `most` different word sequences with their scores, best first."""
         paths: dict[int, dict[str, tuple[float, list[Span]]]] = defaultdict(dict, {ORIGIN: {"": (self.score, [])}})
 
         def leaders(node: int) -> list[tuple[str, tuple[float, list[Span]]]]:
-            return nlargest(count, paths[node].items(), key=lambda item: item[1][0])
+            return nlargest(most, paths[node].items(), key=lambda item: item[1][0])
 
         for span, target, score in self.edges:
             for text, (total, spans) in leaders(span.source):

@@ -10,14 +10,17 @@ from streamasr.search.compiled import compiled
 from streamasr.search.graph import NONE
 from streamasr.units import Ints
 
-LINK = np.dtype([("previous", "i4"), ("rival", "i4"), ("label", "i4"), ("frame", "i4"), ("deficit", "f4")])
+LINK = np.dtype(
+    [("previous", "i4"), ("rival", "i4"), ("label", "i4"), ("frame", "i4"), ("deficit", "f4"), ("words", "i4")]
+)
+"""`words` is a hash of the labels on the best path so far."""
 ORIGIN = 0
 """The link at which every path begins."""
 
 
 def new_links(capacity: int) -> np.ndarray:
     links = np.zeros(capacity, LINK)
-    links[ORIGIN] = ORIGIN, NONE, NONE, 0, 0
+    links[ORIGIN] = ORIGIN, NONE, NONE, 0, 0, 0
     return links
 
 

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
+from textwrap import shorten
 
 from num2words import num2words
 
@@ -11,6 +13,9 @@ LETTERS = str.maketrans({"’": "'", "ø": "o", "æ": "ae", "œ": "oe", "ł": "l
 SYMBOLS = {"&": "and", "%": "percent", "+": "plus", "@": "at", "#": "sharp"}
 NUMBER = re.compile(r"(\$?)([0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(\.[0-9]+|(?:st|nd|rd|th)\b)?")
 WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
+
+Objection = Callable[[str], str]
+"""Returns why a model cannot hear a word, or nothing if it can."""
 
 
 def say_number(match: re.Match[str]) -> str:
@@ -24,20 +29,25 @@ def say_number(match: re.Match[str]) -> str:
     return " ".join(["", said.replace(" and ", " "), *decimals, "dollars" * bool(dollar), ""])
 
 
-def spoken_words(text: str) -> list[str]:
-    """Lower case, without accents or punctuation, and with numbers spelled out."""
+def folded(text: str) -> str:
+    """Lower case, without accents."""
     text = text.casefold()
     if not text.isascii():
         text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    text = re.sub("[&%+@#]", lambda symbol: f" {SYMBOLS[symbol[0]]} ", text.translate(LETTERS))
+    return text.translate(LETTERS)
+
+
+def spoken_words(text: str) -> list[str]:
+    """Lower case, without accents or punctuation, and with numbers spelled out."""
+    text = re.sub("[&%+@#]", lambda symbol: f" {SYMBOLS[symbol[0]]} ", folded(text))
     return WORD.findall(NUMBER.sub(say_number, text))
 
 
-def sayable(text: str, alphabet: frozenset[str], place: str) -> str:
+def sayable(text: str, objection: Objection, place: str) -> str:
     """Return the spoken form of `text`, or raise an error that begins with `place`."""
-    phrase = " ".join(spoken_words(text))
-    if not alphabet.issuperset(phrase):
-        raise StreamasrError(f"{place}: the model cannot write '{min(set(phrase) - alphabet)}' in '{text}'")
-    if not phrase:
+    words = spoken_words(text)
+    if reason := next(filter(None, map(objection, words)), ""):
+        raise StreamasrError(f"{place}: {reason} in '{shorten(text, 80)}'")
+    if not words:
         raise StreamasrError(f"{place}: there is nothing to say in '{text}'")
-    return phrase
+    return " ".join(words)

@@ -1,13 +1,15 @@
 import string
 
+from streamasr.language.vocabulary import Pieces
 from streamasr.search.language import open_language, spell
+from streamasr.settings import Settings
 
-ALPHABET = frozenset(string.ascii_lowercase + "' ")
+ALPHABET = Pieces(None, string.ascii_lowercase + "'", Settings()).objection
 
 
 def score(pieces, **parts):
     """Return the language's score for a whole utterance that comes in these pieces."""
-    language, context, total = open_language(pieces)._replace(**parts), (0, 0, 0), 0.0
+    language, context, total = open_language(pieces)._replace(**parts), (0, 0, 0, 0), 0.0
     for label in range(len(pieces) + 1):
         weight, context = spell(language, context, label)
         total += weight

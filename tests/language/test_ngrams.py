@@ -5,7 +5,7 @@ import pytest
 
 from streamasr.errors import StreamasrError
 from streamasr.language.arpa import START, write_arpa
-from streamasr.language.ngrams import compile_arpa, load_ngrams
+from streamasr.language.ngrams import compile_lexicon, load_ngrams, read_ngrams
 from streamasr.search.automaton import follow
 from streamasr.training.kneser_ney import estimate, sentences
 from tests.language.reading import score
@@ -24,7 +24,8 @@ def corpus(seed, count):
 def test_scores_equal_kenlms(tmp_path, order):
     kenlm, path = pytest.importorskip("kenlm"), tmp_path / "model.arpa"
     write_arpa(path, estimate(corpus(0, 200), order))
-    reference, (vocabulary, lexicon, ngrams) = kenlm.Model(str(path)), compile_arpa(path)
+    reference, (vocabulary, unigrams, ngrams) = kenlm.Model(str(path)), read_ngrams(path)
+    lexicon = compile_lexicon(vocabulary, unigrams.tolist())
     for words in corpus(1, 50):
         ours = score(list(" " + " ".join(words)), lexicon=lexicon, ngrams=ngrams)
         assert ours == pytest.approx(log(10) * reference.score(" ".join(words)), abs=1e-3)
@@ -38,7 +39,7 @@ def test_scores_equal_kenlms(tmp_path, order):
 @pytest.mark.parametrize(("count", "order"), [(1, 1), (1, 5), (3, 3), (500, 4)])
 def test_every_history_of_an_estimated_model_sums_to_one(tmp_path, count, order):
     write_arpa(tmp_path / "model.arpa.gz", estimate(corpus(2, count), order))
-    vocabulary, _, ngrams = compile_arpa(tmp_path / "model.arpa.gz")
+    vocabulary, _, ngrams = read_ngrams(tmp_path / "model.arpa.gz")
     for node in range(min(300, ngrams.nodes.size)):
         weights = [follow(*ngrams, node, word)[1] for word, text in enumerate(vocabulary) if text != START]
         assert sum(map(exp, weights)) == pytest.approx(1, abs=1e-4)
@@ -75,4 +76,4 @@ def test_unknown_words_escape_at_one_price_and_a_changed_file_is_read_again(tmp_
 def test_a_bad_model_is_refused_with_its_cause(tmp_path, old, new, message):
     (tmp_path / "bad.arpa").write_text(ARPA.replace(old, new))
     with pytest.raises(StreamasrError, match=rf"bad\.arpa.*{message}"):
-        compile_arpa(tmp_path / "bad.arpa")
+        read_ngrams(tmp_path / "bad.arpa")

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from streamasr.acoustic.framewise import FRAMEWISE
+from streamasr.acoustic.parakeet.model import Parakeet
 from streamasr.audio.ring import Ring
 from streamasr.protocol import Final, Gap, Partial
 from streamasr.recognition.budget import Budget
@@ -14,7 +16,7 @@ FULL = Pruning(beam=16.0, max_active=1000)
 
 @pytest.mark.parametrize("slow", ["encoder", "search"])
 def test_only_the_costly_stage_is_throttled_and_it_recovers(slow):
-    budget = Budget(300, FULL)
+    budget = Budget(300, FULL, Parakeet.traits)
     interval = budget.peek_interval
     for _ in range(5):
         budget.observe(500, *((400, 10) if slow == "encoder" else (10, 400)))
@@ -23,6 +25,15 @@ def test_only_the_costly_stage_is_throttled_and_it_recovers(slow):
     for _ in range(30):
         budget.observe(50, 40, 10)
     assert (budget.peek_interval, budget.pruning) == (interval, FULL)
+
+
+def test_a_model_that_never_revises_is_held_inside_the_budget_by_pruning_alone():
+    budget, lags = Budget(50, FULL, FRAMEWISE), []
+    for slowdown in [1] * 20 + [8] * 100 + [1] * 100:
+        lags.append(slowdown * (1 + budget.pruning.max_active / 60))
+        budget.observe(lags[-1], slowdown, lags[-1] - slowdown)
+    assert sum(lag > 50 for lag in lags) == 1
+    assert (budget.pruning, budget.peek_interval) == (FULL, FRAMEWISE.peek_interval)
 
 
 def test_a_budget_that_cannot_be_met_thins_partials_and_spares_finals(new_stream):

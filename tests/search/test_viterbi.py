@@ -6,63 +6,25 @@ import numpy as np
 import pytest
 
 from streamasr.search import viterbi
-from streamasr.search.automaton import compile_automaton
-from streamasr.search.graph import NONE, Arc, compile_graph, ctc_graph
-from streamasr.search.language import END, SPACE, open_language
+from streamasr.search.graph import ctc_graph
+from streamasr.search.language import open_language
 from streamasr.search.pruning import Pruning
+from streamasr.search.space import Space
 from streamasr.search.viterbi import Viterbi
+from tests.search.tasks import noise, tangle, text
 
-WORDS = [" a", " b", " c"]
 PIECES = [" a", "b", " ab", ""]
 seeds = pytest.mark.parametrize("seed", range(25))
 
 
-def text(spans):
-    return " ".join(span.word for span in spans)
-
-
 def ctc_search(pruning, pieces=PIECES):
-    return Viterbi(ctc_graph(len(pieces), len(pieces) - 1), open_language(pieces), pieces, pruning)
-
-
-def noise(seed, frames, units=4):
-    return np.log(np.random.default_rng(seed).dirichlet(np.ones(units), frames)).astype(np.float32)
-
-
-def bigram_language(bigram):
-    """bigram: (4, 4), from the start or a word, to a word or the end."""
-    letters = [(0, ord(word[1]), n + 1, 0, NONE) for n, word in enumerate(WORDS)]
-    ends = [(0, SPACE, 0, 0, NONE), (0, END, 0, 0, 3)] + [(n + 1, SPACE, 0, 0, n) for n in range(3)]
-    ngrams = [(history, word, (word + 1) % 4, weight, NONE) for (history, word), weight in np.ndenumerate(bigram)]
-    lexicon, ngrams = (compile_automaton(edges, [(NONE, 0)] * 4) for edges in (letters + ends, ngrams))
-    return open_language(WORDS)._replace(lexicon=lexicon, ngrams=ngrams)
-
-
-def every_path(arcs, finals, scores, state=0):
-    if not len(scores) and state in finals:
-        yield finals[state], []
-    for arc in arcs:
-        if arc.source == state and (arc.unit == NONE or len(scores)):
-            heard, rest = (0, scores) if arc.unit == NONE else (scores[0, arc.unit], scores[1:])
-            labels = [arc.label] if arc.label != NONE and arc.target != state else []
-            for score, later in every_path(arcs, finals, rest, arc.target):
-                yield heard + arc.weight + score, labels + later
+    return Viterbi(Space(ctc_graph(pieces, len(pieces) - 1), open_language(pieces), pieces), pruning)
 
 
 @seeds
 def test_unpruned_search_equals_brute_force_on_any_graph_with_a_bigram(seed):
-    rng = np.random.default_rng(seed)
-    ends = [(state, rng.integers(5), rng.integers(4)) for state in range(5) for _ in range(2)]
-    ends += [(*sorted(rng.choice(5, 2, replace=False)), NONE) for _ in range(3)]
-    arcs = [Arc(*end, rng.integers(-1, 3), -rng.random()) for end in ends]
-    finals, bigram, scores = {1: -0.5, 3: 0, 4: -1}, -2 * rng.random((4, 4)), noise(seed, 5)
-    oracle = {}
-    for score, labels in every_path(arcs, finals, scores):
-        score += bigram[[0, *(label + 1 for label in labels)], [*labels, 3]].sum()
-        sentence = "".join(WORDS[label] for label in labels).strip()
-        oracle[sentence] = max(score, oracle.get(sentence, -np.inf))
-
-    search = Viterbi(compile_graph(arcs, finals), bigram_language(bigram), WORDS, Pruning(lattice_beam=np.inf))
+    space, scores, oracle = tangle(seed)
+    search = Viterbi(space, Pruning(lattice_beam=np.inf))
     search.advance(scores, len(scores))
     lattice = search.ended()
 

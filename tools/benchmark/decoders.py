@@ -9,8 +9,8 @@ import numpy as np
 
 from streamasr.audio.files import read_audio
 from streamasr.evaluation.scoring import word_errors
+from streamasr.language.vocabulary import LM_WEIGHT
 from streamasr.recognition.recognizer import Recognizer
-from streamasr.search.pruning import Pruning
 from streamasr.search.viterbi import Viterbi
 from streamasr.settings import Settings
 from tools.benchmark.files import STREAMASR
@@ -32,7 +32,7 @@ def timed(decode, clips):
     return list(map(decode, clips)), time.process_time() - began
 
 
-def flashlight(model, arpa, words, settings):
+def flashlight(model, arpa, words):
     """Its lexicon decoder, given each word's shortest tokenisations, a token beam of 10 and our other beams."""
     from flashlight.lib.text import decoder as fl
     from flashlight.lib.text.decoder.kenlm import KenLM
@@ -55,9 +55,9 @@ def flashlight(model, arpa, words, settings):
         for pieces in tokenisations(f" {word}"):
             trie.insert(pieces, index, lm.score(lm.start(False), index)[1])
     trie.smear(fl.SmearingMode.MAX)
-    weight = settings.lm_weight
+    weight, pruning = LM_WEIGHT, model.traits.pruning
     options = fl.LexiconDecoderOptions(
-        settings.max_active, 10, settings.beam, weight * np.log(10), 1.0, -np.inf, 0, False, fl.CriterionType.CTC
+        pruning.max_active, 10, pruning.beam, weight * np.log(10), 1.0, -np.inf, 0, False, fl.CriterionType.CTC
     )
     decoder = fl.LexiconDecoder(options, trie, lm, model.blank, model.blank, len(words), [], False)
     return lambda clip: " ".join(words[n] for n in decoder.decode(clip.ctypes.data, *clip.shape)[0].words if n >= 0)
@@ -70,20 +70,20 @@ def decoders(options):
         subprocess.run([*STREAMASR, "lm", text, "--out", arpa], check=True, capture_output=True)
         settings = Settings(lm=arpa, punctuation=False, capitals=False)
         recognizer, scores = Recognizer(settings), []
-        model, language = recognizer.model, recognizer.setup.languages["words"]
+        model, space = recognizer.model, recognizer.setup.spaces["words"]
         for audio in (read_audio(clip.path) for clip in clips):
             scorer = model.scorer()
             scorer.push(audio)
             scores.append(scorer.close(audio.size).values)
 
         def ours(clip):
-            search = Viterbi(model.graph, language, model.spellings, Pruning(settings.beam, settings.max_active))
+            search = Viterbi(space, recognizer.setup.pruning._replace(lattice_beam=0.0))
             search.advance(clip, len(clip))
             return " ".join(span.word for span in search.ended().best)
 
         vocabulary = sorted({word for text in texts for word in text.split()})
         results = {"streamasr": timed(ours, scores)}
-        results["flashlight-text"] = timed(flashlight(model, arpa, vocabulary, settings), scores)
+        results["flashlight-text"] = timed(flashlight(model, arpa, vocabulary), scores)
         if options.pyctcdecode:
             labels = ["<unk>", *(piece.replace(" ", "▁") for piece in model.spellings[1:])]
             job = pickle.dumps((labels, arpa, [clip.tolist() for clip in scores]))

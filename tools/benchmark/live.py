@@ -9,13 +9,13 @@ import numpy as np
 
 from streamasr.audio.files import read_audio
 from streamasr.client import Client
-from streamasr.evaluation.manifest import read_manifest
+from streamasr.evaluation.manifest import read_manifest, read_times
 from streamasr.evaluation.scoring import word_errors
 from streamasr.protocol import Gap, Status, Word
 from streamasr.units import RATE
 from tools.benchmark.files import STREAMASR
 from tools.benchmark.latency import delays, summary
-from tools.benchmark.session import join, play, timed_words
+from tools.benchmark.session import join, play
 
 EVERYTHING = "partial", "final", "speech", "gap"
 
@@ -39,13 +39,13 @@ def stream(options):
 def latency(options):
     """Delays, CPU and memory with partials, in real time, on the sets that have word times."""
     for folder in (options.speech / name for name in options.sets if (options.speech / name / "words.tsv").exists()):
-        words = timed_words(folder)
-        clips = [clip for clip in read_manifest(folder / "manifest.tsv") if clip.path in words]
+        words = read_times(folder / "words.tsv")
+        clips = [clip for clip in read_manifest(folder / "manifest.tsv") if clip.path.resolve() in words]
         audio, starts = join(clips)
         reference = [
             Word(word.word, start + word.start, start + word.end, 1)
             for clip, start in zip(clips, starts, strict=False)
-            for word in words[clip.path]
+            for word in words[clip.path.resolve()]
         ]
         session = play(audio, EVERYTHING, options.flags)
         found = delays(session, reference)

@@ -1,11 +1,9 @@
 """Plays audio into a real daemon and records what a subscriber receives."""
 
-import csv
 import subprocess
 import tempfile
 import threading
 import time
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +11,7 @@ import psutil
 
 from streamasr.audio.files import read_audio
 from streamasr.client import Client
-from streamasr.protocol import Final, Status, Word
+from streamasr.protocol import Final, Status
 from streamasr.units import RATE, samples
 from tools.benchmark.files import STREAMASR
 
@@ -40,15 +38,6 @@ def join(clips):
     """Return the clips as one recording, with a second of zeros after each, and where each starts."""
     parts = [np.pad(read_audio(clip.path), (0, RATE)) for clip in clips]
     return np.concatenate(parts), np.cumsum([0, *map(len, parts)]) / RATE
-
-
-def timed_words(folder):
-    """Return the reference words in `words.tsv` by recording."""
-    words = defaultdict(list)
-    with (folder / "words.tsv").open() as table:
-        for row in csv.DictReader(table, delimiter="\t"):
-            words[folder / row["path"]].append(Word(row["label"], float(row["start"]), float(row["end"]), 1))
-    return words
 
 
 def feed_live(stream, audio):

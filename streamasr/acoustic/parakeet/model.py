@@ -6,13 +6,18 @@ from typing import TypeVar
 import msgspec
 from safetensors import SafetensorError
 
+from streamasr.acoustic.model import Traits
 from streamasr.acoustic.parakeet.encoder import CONTEXT, Encoder
 from streamasr.acoustic.parakeet.scorer import STRIDE, ParakeetScorer
 from streamasr.acoustic.parakeet.shape import MAX_FRAMES, Config
 from streamasr.errors import StreamasrError
-from streamasr.features.logmel import HOP
+from streamasr.features.frames import HOP
+from streamasr.language.vocabulary import Pieces
 from streamasr.search.graph import ctc_graph
+from streamasr.search.pruning import Pruning
+from streamasr.settings import Settings
 from streamasr.store import converted, download, stamp
+from streamasr.units import samples
 
 DEFAULT = "nvidia/parakeet-ctc-0.6b", "ad09ba1cc62743fbc9814de5d2016fca9096485a"
 FILES = "config.json", "tokenizer.json", "model.safetensors"
@@ -74,8 +79,18 @@ def prepare(name: str) -> Path:
 
 
 class Parakeet:
-    frame = STRIDE * HOP
-    window = (MAX_FRAMES - CONTEXT - 8) * frame
+    """A CTC label marks only an instant of its sound, hence the lead and the trail."""
+
+    traits = Traits(
+        frame=STRIDE * HOP,
+        window=(MAX_FRAMES - CONTEXT - 8) * STRIDE * HOP,
+        peek_interval=samples(320),
+        revises=True,
+        lead=samples(40),
+        trail=samples(200),
+        pruning=Pruning(beam=14.0, max_active=64, lattice_beam=8.0),
+        misfit=(10.0, 0.7),
+    )
 
     def __init__(self, name: str, threads: int) -> None:
         folder = prepare(name)
@@ -88,7 +103,9 @@ class Parakeet:
             ) from error
         self.spellings = description.spellings
         self.blank = description.config.pad_token_id
-        self.graph = ctc_graph(len(self.spellings), self.blank)
+
+    def vocabulary(self, settings: Settings) -> Pieces:
+        return Pieces(ctc_graph(self.spellings, self.blank), self.spellings, settings)
 
     def scorer(self) -> ParakeetScorer:
         return ParakeetScorer(self.encoder, self.blank)

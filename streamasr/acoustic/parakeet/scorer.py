@@ -11,7 +11,8 @@ import numpy as np
 
 from streamasr.acoustic.model import Scores
 from streamasr.acoustic.parakeet.encoder import Cache, Encoder
-from streamasr.features.logmel import HOP, LogMel
+from streamasr.features.frames import HOP
+from streamasr.features.logmel import LogMel
 from streamasr.features.normalise import RunningNormaliser
 from streamasr.units import Floats
 

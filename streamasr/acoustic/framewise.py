@@ -1,0 +1,81 @@
+"""The scorer of models that judge each frame by itself and a few neighbours, and so need score it only once."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from streamasr.acoustic.model import MAX_LENGTH, Scores, Traits
+from streamasr.features.frames import HOP
+from streamasr.search.pruning import OTHER_WORDS, Pruning
+from streamasr.units import Floats, samples
+
+FRAMEWISE = Traits(
+    frame=HOP,
+    window=samples(10_000),
+    peek_interval=samples(100),
+    revises=False,
+    lead=0,
+    trail=HOP,
+    pruning=Pruning(18.0, 3000, 6.0, OTHER_WORDS, group_beams=(np.inf, 8.0, np.inf, np.inf)),
+    misfit=(5.0, 0.5),
+)
+WARM_UP = 150
+"""Until so many frames have been heard, their mean is too uncertain for any to be settled."""
+LAST_SETTLED = (MAX_LENGTH - samples(1500)) // HOP
+"""An overlong utterance is cut between two words, which must be found among unsettled frames."""
+
+
+class Extractor(Protocol):
+    def restart(self) -> None: ...
+
+    def push(self, audio: Floats) -> Floats: ...
+
+
+class Normaliser(Protocol):
+    @property
+    def frames(self) -> float:
+        """How many it remembers from earlier utterances."""
+
+    def apply(self, frames: Floats, utterance: Floats) -> Floats:
+        """Normalise `frames` by `utterance`, which is everything heard since it began."""
+
+    def remember(self, utterance: Floats) -> None: ...
+
+
+class FramewiseScorer:
+    """`score` turns normalised features into scores, looking at most `reach` frames either way."""
+
+    def __init__(
+        self, extractor: Extractor, normaliser: Normaliser | None, score: Callable[[Floats], Floats], reach: int
+    ) -> None:
+        self._extractor, self._normaliser, self._score, self._reach = extractor, normaliser, score, reach
+        self._begin()
+
+    def _begin(self) -> None:
+        self._extractor.restart()
+        self._features = self._extractor.push(np.zeros(0, np.float32))
+        self._audio: list[Floats] = []
+        self._settled = 0
+
+    def push(self, audio: Floats) -> None:
+        self._audio.append(audio)
+
+    def peek(self, hurry: bool) -> Scores:
+        return self.close(2 * MAX_LENGTH)
+
+    def close(self, end: int) -> Scores:
+        if self._audio:
+            self._features = np.concatenate([self._features, self._extractor.push(np.concatenate(self._audio))])
+            self._audio = []
+        before, normaliser = self._settled, self._normaliser
+        heard, first = self._features[: max(before, end // HOP)], max(0, before - self._reach)
+        values = self._score(normaliser.apply(heard[first:], heard) if normaliser else heard[first:])
+        if not normaliser or len(heard) + normaliser.frames >= WARM_UP:
+            self._settled = max(before, min(len(heard) - self._reach, LAST_SETTLED))
+        return Scores(values[before - first :], self._settled - before)
+
+    def finish(self, frames: int, cut: bool) -> None:
+        if frames and self._normaliser:
+            self._normaliser.remember(self._features[:frames])
+        self._begin()

@@ -1,0 +1,116 @@
+"""Scores frames by mixtures of diagonal Gaussians: continuous, tied or semi-continuous, in any number of streams."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from streamasr.units import Floats, Ints
+
+REACH = 7.0
+"""A Gaussian this far below the best of its codebook, in natural log units, is left out of the sums."""
+LEAST_WEIGHT, LEAST_VARIANCE = 1e-7, 1e-4
+
+
+class Mixtures(NamedTuple):
+    """Codebook b serves the units owners[b]:owners[b + 1], and stream s has the features streams[s]:streams[s + 1].
+
+    means, precisions: (codebooks, features, Gaussians), the latter halved. peaks: (codebooks, streams, Gaussians)
+    log densities at the means. weights: (streams, Gaussians, units).
+    """
+
+    means: Floats
+    precisions: Floats
+    peaks: Floats
+    weights: Floats
+    streams: Ints
+    owners: Ints
+
+    @classmethod
+    def of(cls, means: Floats, variances: Floats, weights: Floats, widths: list[int], books: Ints) -> "Mixtures":
+        """means, variances: (codebooks, Gaussians, features). weights: (units, streams, Gaussians).
+        widths: each stream's number of features. books: each unit's codebook, in rising order."""
+        if not (
+            means.shape == variances.shape == (len(means), weights.shape[2], sum(widths))
+            and weights.shape[:2] == (books.size, len(widths))
+            and weights.size > 0
+            and min(widths) > 0
+            and (np.diff(books, prepend=0, append=len(means) - 1) >= 0).all()
+        ):
+            raise ValueError("its means, variances and weights do not fit together")
+        if not all((abs(part) < 1e12).all() for part in (means, variances, weights)):
+            raise ValueError("its means, variances or weights are out of range")
+        streams, variances = np.cumsum([0, *widths], dtype=np.int32), np.maximum(variances, LEAST_VARIANCE)
+        peaks = -0.5 * np.add.reduceat(np.log(2 * np.pi * variances), streams[:-1], axis=2)
+        parts = means.mT, 0.5 / variances.mT, peaks.mT, np.maximum(weights, LEAST_WEIGHT).transpose(1, 2, 0)
+        means, precisions, peaks, weights = (np.ascontiguousarray(part, np.float32) for part in parts)
+        return cls(
+            means, precisions, peaks, weights, streams, np.searchsorted(books, range(len(means) + 1)).astype("i")
+        )
+
+    def of_units(self, units: np.ndarray) -> "Mixtures":
+        """Return the mixtures of just these units, each of which must have a codebook of its own."""
+        weights, owners = np.ascontiguousarray(self.weights[..., units]), np.arange(units.size + 1, dtype=np.int32)
+        return Mixtures(self.means[units], self.precisions[units], self.peaks[units], weights, self.streams, owners)
+
+    def score(self, features: Floats, reach: float = REACH) -> Floats:
+        """Return (frames, units) log likelihoods."""
+        sums, offsets = mix(self, np.ascontiguousarray(features, np.float32), np.float32(reach))
+        return shift(np.log(sums, out=sums), offsets, self.owners)
+
+
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def log_densities(model: Mixtures, book: int, stream: int, frame: Floats, densities: Floats) -> None:
+    peaks = model.peaks[book, stream]
+    for gaussian in range(densities.size):
+        densities[gaussian] = peaks[gaussian]
+    for feature in range(model.streams[stream], model.streams[stream + 1]):
+        value, means, precisions = frame[feature], model.means[book, feature], model.precisions[book, feature]
+        for gaussian in range(densities.size):
+            densities[gaussian] -= (value - means[gaussian]) * (value - means[gaussian]) * precisions[gaussian]
+
+
+@njit(cache=True, nogil=True, fastmath=True, _nrt=False)  # type: ignore[call-overload]
+def mix_book(
+    model: Mixtures, book: int, features: Floats, reach: float, out: tuple[Floats, Floats, Floats, Floats]
+) -> None:
+    (sums, offsets, densities, room), first, last = out, model.owners[book], model.owners[book + 1]
+    total = room[: last - first]
+    for stream in range(model.streams.size - 1):
+        for frame in range(len(features)):
+            log_densities(model, book, stream, features[frame], densities)
+            best = densities[0]
+            for gaussian in range(densities.size):
+                best = densities[gaussian] if densities[gaussian] > best else best
+            total[:] = 0
+            for gaussian in range(densities.size):
+                if densities[gaussian] >= best - reach:
+                    share, weights = np.exp(densities[gaussian] - best), model.weights[stream, gaussian, first:last]
+                    for unit in range(total.size):
+                        total[unit] += share * weights[unit]
+            product = sums[frame, first:last]
+            for unit in range(total.size):
+                product[unit] *= total[unit]
+            offsets[frame, book] += best
+
+
+@njit(cache=True, nogil=True)
+def mix(model: Mixtures, features: Floats, reach: float) -> tuple[Floats, Floats]:
+    """Return each unit's likelihood relative to its codebook's best Gaussians, and their (frames, codebooks) logs.
+    One codebook is taken through all frames, so that it stays in the processor's cache."""
+    _, gaussians, units = model.weights.shape
+    sums, offsets = np.ones((len(features), units), np.float32), np.zeros((len(features), len(model.means)), np.float32)
+    out = sums, offsets, np.empty(gaussians, np.float32), np.empty(units, np.float32)
+    for book in range(len(model.means)):
+        mix_book(model, book, features, reach, out)
+    return sums, offsets
+
+
+@njit(cache=True, nogil=True)
+def shift(logs: Floats, offsets: Floats, owners: Ints) -> Floats:
+    for frame in range(len(logs)):
+        for book in range(owners.size - 1):
+            offset, row = offsets[frame, book], logs[frame, owners[book] : owners[book + 1]]
+            for unit in range(row.size):
+                row[unit] += offset
+    return logs

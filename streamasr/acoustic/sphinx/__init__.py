@@ -1,0 +1,1 @@
+"""CMU Sphinx models. Only their files are used: features, scoring and search are ours."""

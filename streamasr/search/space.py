@@ -1,0 +1,45 @@
+"""What a search runs over, and what it offers to those who run it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from streamasr.search.graph import Graph
+from streamasr.search.language import Language
+from streamasr.search.lattice import Lattice
+from streamasr.search.pruning import Pruning
+from streamasr.units import Floats
+
+
+class Space(NamedTuple):
+    """`spellings` are those of the graph's labels."""
+
+    graph: Graph
+    language: Language
+    spellings: Sequence[str]
+
+    def speaking(self, **changes: Any) -> "Space":
+        """Return the space with these parts of its language changed."""
+        return self._replace(language=self.language._replace(**changes))
+
+
+class Decoder(Protocol):
+    """One utterance's search, over frames whose newest may still change. `pruning` may be changed between calls."""
+
+    pruning: Pruning
+    settled_frames: int
+
+    @property
+    def active(self) -> int:
+        """How many hypotheses are alive."""
+
+    def advance(self, frames: Floats, settled: int) -> None:
+        """frames: all those after the settled ones. The first `settled` are now settled too."""
+
+    def leading(self) -> Lattice | None:
+        """Return the paths to the best hypothesis so far, or None if every path has died."""
+
+    def ended(self) -> Lattice | None:
+        """Return the paths that could end the utterance here, or None if none could."""
+
+
+NewDecoder = Callable[[Space, Pruning], Decoder]

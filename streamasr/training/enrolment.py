@@ -1,0 +1,65 @@
+"""Records examples of a user's phrases."""
+
+import csv
+import wave
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import soxr
+
+from streamasr.acoustic.detector import STEP, Detector
+from streamasr.audio.ring import Ring
+from streamasr.errors import StreamasrError
+from streamasr.recognition.endpointer import Endpointer
+from streamasr.training.examples import LONGEST, Example, fault, words_in
+from streamasr.units import RATE, Floats, samples
+
+PAUSE, LONGEST_PHRASE = samples(600), samples(6000)
+
+
+def utterances(ring: Ring) -> Iterator[Floats]:
+    """Yield each stretch of speech, with the margins that a live stream would give it."""
+    resampler, detector, endpointer = soxr.ResampleStream(ring.rate, RATE, 1), Detector(), Endpointer()
+    audio, dropped, position, start = np.zeros(0, np.float32), 0, 0, None
+    for block in ring:
+        if isinstance(block, np.ndarray):
+            audio = np.concatenate([audio, resampler.resample_chunk(block)])
+        while position + STEP <= dropped + audio.size:
+            position += STEP
+            endpointer.hear(detector.push(audio[position - dropped - STEP : position - dropped])[0], position)
+            if start is None and endpointer.onset:
+                start = endpointer.audio_start
+            elif start is not None and endpointer.quiet >= PAUSE:
+                yield audio[max(0, start - dropped) : endpointer.audio_end - dropped]
+                audio, dropped, start = audio[position - dropped :], position, None
+        if audio.size > LONGEST:
+            audio, dropped = audio[LONGEST // 2 :], dropped + LONGEST // 2
+
+
+def record(ring: Ring, phrases: Sequence[str], each: int, say: Callable[[str], None]) -> Iterator[Example]:
+    """Ask for the phrases in turn, so that no two examples of one are said in the same breath."""
+    heard, asked = utterances(ring), [*phrases] * each
+    for number, phrase in enumerate(asked, 1):
+        reason = "not yet said"
+        while reason:
+            say(f"[{number}/{len(asked)}] Say: {phrase}")
+            if (audio := next(heard, None)) is None:
+                raise StreamasrError(f"the audio ended after {number - 1} of {len(asked)} examples")
+            example = Example(f"{number:03}.wav", audio, words_in(phrase))
+            if reason := "is too long" if audio.size > LONGEST_PHRASE else fault(example):
+                say(f"That {reason}. Once more.")
+        yield example
+
+
+def keep(folder: Path, example: Example) -> None:
+    """Add the example to the folder and its manifest, beside any that are there."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = next(path for number in range(1, 10**6) if not (path := folder / f"{number:03}.wav").exists())
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, RATE, 0, "NONE", ""))
+        file.writeframes((example.audio.clip(-1, 1) * 32767).astype("<i2").tobytes())
+    with (folder / "manifest.tsv").open("a", encoding="utf-8", newline="") as table:
+        csv.writer(table, "excel-tab").writerows(
+            [("path", "text")] * (not table.tell()) + [(path.name, example.phrase)]
+        )

@@ -1,0 +1,103 @@
+"""Recordings to learn from, checked, and set among backgrounds like those that a microphone will hear."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from streamasr.audio.files import read_audio
+from streamasr.errors import StreamasrError
+from streamasr.evaluation.manifest import Clip
+from streamasr.features.cepstra import Recipe
+from streamasr.features.frames import HOP, Framer, power_spectrum
+from streamasr.protocol import Word
+from streamasr.text.spoken import WORD
+from streamasr.units import RATE, Floats, samples
+
+QUIETEST, SHORTEST, SHORTEST_WORD, LONGEST = 3 / 32768, samples(100), samples(60), samples(60_000)
+PAUSE = samples(160)
+FLOOR = 2e-4
+NARROW_BAND, WIDE_BAND = 3800.0, 7600.0
+MOST_NAMED = 20
+
+
+class Example(NamedTuple):
+    """`times`, if known, say when each of the words is."""
+
+    name: str
+    audio: Floats
+    words: tuple[str, ...]
+    times: Sequence[Word] = ()
+
+    @property
+    def phrase(self) -> str:
+        return " ".join(self.words)
+
+
+def words_in(text: str) -> tuple[str, ...]:
+    """Any language will do, so accents and digits stay as they are. Some scripts have marks that are no letters."""
+    tokens = text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split()
+    return tuple(token.strip('.,;:!?"()') for token in tokens if WORD.search(token))
+
+
+def fault(example: Example) -> str:
+    if not example.words:
+        return "has no text"
+    if example.audio.size < max(SHORTEST, SHORTEST_WORD * len(example.words) * (not example.times)):
+        return f"is too short for its text ({example.audio.size / RATE:.2f} s)"
+    if example.audio.size > LONGEST:
+        return f"is longer than {LONGEST // RATE} s"
+    return "is silent" if not np.ptp(example.audio) >= QUIETEST else ""
+
+
+def read_examples(clips: Iterable[Clip]) -> list[Example]:
+    """Every recording that cannot be used is named, in one error."""
+    examples, faults = [], []
+    for clip in clips:
+        try:
+            examples.append(
+                Example(
+                    str(clip.path),
+                    read_audio(clip.path),
+                    tuple(clip.text.split()) if clip.times else words_in(clip.text),
+                    clip.times,
+                )
+            )
+            faults += [f"{clip.path} {reason}"] if (reason := fault(examples[-1])) else []
+        except StreamasrError as error:
+            faults.append(str(error))
+    if faults:
+        more = [f"and {len(faults) - MOST_NAMED} more"] if faults[MOST_NAMED:] else []
+        raise StreamasrError("\n  ".join(["nothing was trained, because:", *faults[:MOST_NAMED], *more]))
+    return examples
+
+
+def choose_recipe(examples: Sequence[Example], features: str) -> Recipe:
+    """Bands that the recordings leave empty, as a telephone's do, are left out."""
+    frames = (
+        Framer(512, 0.97).push(np.pad(example.audio, (0, 512))) * np.hanning(512)
+        for example in examples[:: len(examples) // 50 + 1]
+    )
+    power = np.sum([power_spectrum(block, 512).sum(axis=0) for block in frames], axis=0)
+    high = NARROW_BAND if power[150:].sum() < 1e-4 * power.sum() else WIDE_BAND
+    transform = "lpc" if features == "lpcc" else "dct"
+    return Recipe(window=400, bands=24, low=80, high=high, transform=transform, floor=FLOOR, round_filters=False)  # type: ignore[arg-type]
+
+
+def in_a_room(example: Example, rng: np.random.Generator, noise_db: float) -> Example:
+    """Return the example with a pause on either side, under noise of some colour, that far below its peak."""
+    audio = np.pad(example.audio, PAUSE)
+    white = rng.standard_normal(audio.size + HOP, np.float32)
+    noise = np.convolve(white, rng.uniform(0, 0.95) ** np.arange(32))[HOP : white.size]
+    peak = np.sqrt(np.square(audio[: audio.size // HOP * HOP]).reshape(-1, HOP).mean(axis=1).max())
+    times = [Word(word.word, word.start + PAUSE / RATE, word.end + PAUSE / RATE, 1) for word in example.times]
+    return example._replace(
+        audio=(audio + noise / noise.std() * peak * 10 ** (noise_db / 20)).astype(np.float32), times=times
+    )
+
+
+def in_rooms(examples: Sequence[Example], least: int) -> Iterator[Example]:
+    """Yield each example in a random background, and again in others until each phrase has about `least`."""
+    rng, each = np.random.default_rng(0), len(examples) / len({word for example in examples for word in example.words})
+    for _ in range(max(1, round(least / each)) if not examples[0].times else 1):
+        yield from (in_a_room(example, rng, rng.uniform(-70, -25)) for example in examples)
