@@ -86,12 +86,11 @@ class TreeBuilder:
 
     def build(self) -> Graph:
         writer, silence = self._writer, self._phones.silence
-        start, after_pause = self._junction(silence, self._everything), self._junction(silence, frozenset(self._firsts))
-        pause = self._filler(silence, PAUSE_COST, after_pause)
+        start = self._junction(silence, self._everything)
+        pause = self._filler(silence, PAUSE_COST, start)
         noises = [self._filler(noise, NOISE_COST, start) for noise in self._phones.noises]
         writer.join(0, [start])
-        writer.join(after_pause.target, noises)
-        writer.finals |= dict.fromkeys([after_pause.target, pause.target], 0.0)
+        writer.finals[pause.target] = 0.0
         done = 0
         while pending := list(self._junctions.items())[done:]:
             done += len(pending)

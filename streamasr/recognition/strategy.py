@@ -37,7 +37,7 @@ def choose_pruning(settings: Settings, usual: Pruning) -> Pruning:
     return usual._replace(
         beam=widening * (settings.beam or usual.beam),
         max_active=settings.max_active or usual.max_active,
-        min_active=settings.min_active,
+        min_active=settings.min_active or usual.min_active,
         exact=settings.histogram == "exact",
         adaptive=settings.adaptive_beam,
         group_beams=(inside, boundary, start, silence),

@@ -73,6 +73,11 @@ class Stream:
     def speaking(self) -> bool:
         return self._utterance is not None
 
+    @property
+    def active(self) -> int:
+        """How many hypotheses the search holds."""
+        return self._utterance.active if self._utterance else 0
+
     def feed(self, audio: Floats, lag: Seconds = 0.0, peek: bool = True) -> list[Event]:
         """Take any amount of 16 kHz mono audio between -1 and 1.
 

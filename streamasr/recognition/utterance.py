@@ -57,6 +57,10 @@ class Utterance:
     def settled(self) -> int:
         return self.position(self._searches["words"].settled_frames)
 
+    @property
+    def active(self) -> int:
+        return self._searches["words"].active
+
     def position(self, frame: int) -> int:
         return self.start + frame * self.traits.frame
 

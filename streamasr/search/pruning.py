@@ -94,6 +94,9 @@ def pruning_cutoffs(tokens: np.ndarray, pruning: Pruning, frame: int) -> tuple[f
     elif tokens.size > pruning.max_active:
         cutoff = max(cutoff, histogram_cutoff(tokens, best, max(cutoff, worst), pruning.max_active))
     least = min(pruning.min_active, pruning.max_active)
-    if least > 0:
+    close, narrowest = 0, max(cutoff, best - min(pruning.group_beams))
+    for token in tokens[: tokens.size if least else 0]:
+        close += token.score >= narrowest
+    if close < least:
         safe = ranked_score(tokens, least) if tokens.size > least else worst
     return best, min(cutoff, safe), safe

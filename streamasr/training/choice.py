@@ -15,7 +15,7 @@ from streamasr.errors import StreamasrError
 from streamasr.features.frames import HOP
 from streamasr.kinds import TEMPLATE_KINDS
 from streamasr.settings import Settings
-from streamasr.training.examples import Example, in_a_room
+from streamasr.training.examples import Example, in_a_room, is_connected
 from streamasr.training.hmms import train_hmm
 from streamasr.training.plan import Plan
 from streamasr.training.templates import train_templates
@@ -102,7 +102,7 @@ def train(examples: Sequence[Example], plan: Plan, say: Callable[[str], None] = 
     """`say` is told what was tried and why a kind was chosen."""
     phrases, longest = len({example.phrase for example in examples}), max(examples, key=lambda one: one.audio.size)
     short = longest.audio.size <= (LONGEST_FRAMES - 100) * HOP and phrases <= MAX_NAMES
-    commands = short and not plan.lexicon and (2 * phrases <= len(examples) or phrases <= 50)
+    commands = short and not plan.lexicon and not is_connected(examples)
     if plan.checked().kind in (*TEMPLATE_KINDS, "fuzzy") and not short:
         raise StreamasrError(
             f"{plan.kind} takes at most {MAX_NAMES} phrases of {(LONGEST_FRAMES - 100) * HOP // RATE} s each; "

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import soxr
 
 from streamasr.audio.files import read_audio
 from streamasr.errors import StreamasrError
@@ -16,7 +17,8 @@ from streamasr.units import RATE, Floats, samples
 
 QUIETEST, SHORTEST, SHORTEST_WORD, LONGEST = 3 / 32768, samples(100), samples(60), samples(60_000)
 PAUSE = samples(160)
-FLOOR = 2e-4
+COMMAND_FLOOR, SENTENCE_FLOOR = 2e-4, 2e-6
+LEAST_EXAMPLES, CONNECTED_WORDS, MOST_COMMANDS, WARP = 10, 3, 50, 12
 NARROW_BAND, WIDE_BAND = 3800.0, 7600.0
 MOST_NAMED = 20
 
@@ -80,8 +82,9 @@ def choose_recipe(examples: Sequence[Example], features: str) -> Recipe:
     )
     power = np.sum([power_spectrum(block, 512).sum(axis=0) for block in frames], axis=0)
     high = NARROW_BAND if power[150:].sum() < 1e-4 * power.sum() else WIDE_BAND
+    floor = SENTENCE_FLOOR if is_connected(examples) else COMMAND_FLOOR
     transform = "lpc" if features == "lpcc" else "dct"
-    return Recipe(window=400, bands=24, low=80, high=high, transform=transform, floor=FLOOR, round_filters=False)  # type: ignore[arg-type]
+    return Recipe(window=400, bands=24, low=80, high=high, transform=transform, floor=floor, round_filters=False)  # type: ignore[arg-type]
 
 
 def in_a_room(example: Example, rng: np.random.Generator, noise_db: float) -> Example:
@@ -96,8 +99,24 @@ def in_a_room(example: Example, rng: np.random.Generator, noise_db: float) -> Ex
     )
 
 
-def in_rooms(examples: Sequence[Example], least: int) -> Iterator[Example]:
-    """Yield each example in a random background, and again in others until each phrase has about `least`."""
+def at_speed(example: Example, speed: float) -> Example:
+    times = [Word(word.word, word.start / speed, word.end / speed, 1) for word in example.times]
+    return example._replace(audio=soxr.resample(example.audio, round(RATE * speed), RATE), times=times)
+
+
+def is_connected(examples: Sequence[Example]) -> bool:
+    """Whether the examples are varied sentences, as opposed to a few commands said over and over."""
+    words, phrases = sum(len(example.words) for example in examples), {example.phrase for example in examples}
+    return words >= CONNECTED_WORDS * len(examples) and len(phrases) > max(MOST_COMMANDS, len(examples) / 2)
+
+
+def varied(examples: Sequence[Example]) -> Iterator[Example]:
+    """Yield commands in random backgrounds, until each word has about LEAST_EXAMPLES. Sentences are for any
+    speaker, so each comes at a random speed, which moves its formants as another voice would."""
     rng, each = np.random.default_rng(0), len(examples) / len({word for example in examples for word in example.words})
-    for _ in range(max(1, round(least / each)) if not examples[0].times else 1):
-        yield from (in_a_room(example, rng, rng.uniform(-70, -25)) for example in examples)
+    if is_connected(examples):
+        for example in examples:
+            yield in_a_room(at_speed(example, rng.integers(-WARP, WARP + 1) / 100 + 1), rng, rng.uniform(-80, -45))
+    else:
+        for _ in range(max(1, round(LEAST_EXAMPLES / each))):
+            yield from (in_a_room(example, rng, rng.uniform(-70, -25)) for example in examples)

@@ -13,7 +13,7 @@ from streamasr.features.dynamics import with_deltas
 from streamasr.features.levels import Leveller, speech_extent
 from streamasr.language.arpa import NEVER
 from streamasr.training.baum_welch import Corpus, Counts, Update, baum_welch
-from streamasr.training.examples import Example, choose_recipe, in_rooms
+from streamasr.training.examples import Example, choose_recipe, is_connected, varied
 from streamasr.training.kneser_ney import estimate
 from streamasr.training.plan import Plan
 from streamasr.training.topology import Topology
@@ -24,9 +24,6 @@ from streamasr.units import Floats
 FIRST_ROUNDS, GROWING = (1, 1, 2), (2, 4, 4, 8, 8, 8)
 MONOPHONE_ROUNDS = 1, 1, 1, 1, 2, 2, 4, 4
 """The most Gaussians for each unit, round by round."""
-LEAST_EXAMPLES = 10
-CONNECTED_WORDS = 3
-"""Examples of so many words, on average, are long enough to give their own mean."""
 
 
 class Alignment(NamedTuple):
@@ -51,11 +48,7 @@ def cepstra_of(recipe: Recipe, centred: bool, bands: Floats) -> Floats:
 
 def first_alignment(examples: Sequence[Example], plan: Plan) -> Alignment:
     recipe, sentences = choose_recipe(examples, plan.features), [list(example.words) for example in examples]
-    centred = (
-        sum(map(len, sentences)) >= CONNECTED_WORDS * len(sentences)
-        and len({*map(tuple, sentences)}) > len(sentences) / 2
-    )
-    heard = list(in_rooms(examples, LEAST_EXAMPLES))
+    centred, heard = is_connected(examples), list(varied(examples))
     bands = [Energies(recipe).push(example.audio) for example in heard]
     topology = Topology(heard, [*map(speech_extent, bands)], plan.lexicon)
     features = np.concatenate([with_deltas(cepstra_of(recipe, centred, one)) for one in bands])

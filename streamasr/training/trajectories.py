@@ -152,8 +152,8 @@ def fit_segments(aligned: Aligned, variant: str) -> Trained:
         coupling[:] = best_coupling(model, tracks)
     elif variant != "pl":
         coupling[:-1] = 1 if variant == "plc" else ~begins
-    for _ in range(0 if variant == "pl" else 2):
-        model = model._replace(noise=maximise(model, tracks).noise)
+    for _ in range(0 if variant == "pl" else ROUNDS):
+        model = maximise(model, tracks)
     arrays = {name: getattr(model, name).astype(np.float32) for name in Segments._fields[:6]}
     arrays |= tracks.network | {"labels": labels, "endings": endings.astype(np.float32)}
     return Trained(replace(tracks.header, variant=variant, ngrams=[], dictionary={}), arrays)

@@ -4,7 +4,7 @@ import shlex
 from argparse import ArgumentParser
 from pathlib import Path
 
-from tools.benchmark import decoders, files, live, own_words, written
+from tools.benchmark import connected, decoders, files, live, own_words, sphinx, trained, written
 from tools.benchmark.peers import PEERS
 
 PARTS = {
@@ -13,6 +13,9 @@ PARTS = {
         *(files.files, live.stream, live.latency, live.finals, live.noise, live.busy, live.control),
         *(written.punctuation, written.dictation, own_words.digits, own_words.hotwords, own_words.keywords),
         *(own_words.alarms, own_words.grammars, own_words.ngrams, own_words.confidence, decoders.decoders),
+        *(sphinx.sphinx, sphinx.pruning, sphinx.strategies, sphinx.spike),
+        *(trained.kinds, trained.speakers, trained.few, trained.intervals, trained.hmmlearn),
+        *(connected.an4, connected.phones),
     )
 }
 
@@ -23,6 +26,7 @@ parser.add_argument("--sets", nargs="+", default=["clean", "other", "calls", "co
 parser.add_argument("--recognizers", nargs="+", default=["streamasr", *PEERS], choices=["streamasr", *PEERS])
 parser.add_argument("--flags", type=shlex.split, default=[], help="further options for streamasr")
 parser.add_argument("--pyctcdecode", metavar="PYTHON", help="an interpreter that has it; it needs numpy 1")
+parser.add_argument("--plots", type=Path, default=Path("docs/plots"), metavar="FOLDER")
 options = parser.parse_args()
 for name in options.parts:
     for line in PARTS[name](options):

@@ -30,12 +30,12 @@ def spoken(finals):
     return " ".join(word["word"] for final in finals for word in final["words"])
 
 
-def files(options):
+def files(options, every=1):
     """WER and CPU of each recognizer on each set. Peers are timed without their start-up."""
     for name in options.recognizers:
         peer, references, hypotheses = PEERS[name]() if name in PEERS else None, [], []
         for folder in options.sets:
-            clips = read_manifest(options.speech / folder / "manifest.tsv")
+            clips = read_manifest(options.speech / folder / "manifest.tsv")[:: every if folder == "audiobooks" else 1]
             audio = [read_audio(clip.path) for clip in clips]
             if peer:
                 began = time.process_time()

@@ -22,8 +22,9 @@ from streamasr.settings import Settings
 from streamasr.store import stamp
 from streamasr.units import Floats
 
-ACOUSTIC_SCALE = np.float32(1 / 6)
-"""Neighbouring frames say much the same. Scaled so, their scores weigh rightly against an n-gram model's."""
+TIED_SCALE, OTHER_SCALE = 1 / 6, 1 / 9.5
+"""Neighbouring frames say much the same. Scaled so, their scores weigh rightly against an n-gram model's.
+Mixtures tied by phone tell sounds apart less sharply than the other kinds."""
 WORD_COST, UNTRAINED_VARIANCE = 1.5, 1e6
 DICTIONARIES, NGRAMS = ("*.dict", "*.dic"), ("*.lm.bin", "*.lm", "*.lm.gz", "*.arpa", "*.arpa.gz")
 
@@ -59,12 +60,12 @@ def read_mixtures(folder: Path, definition: Definition) -> tuple[Mixtures, np.nd
     return Mixtures.of(means, variances, weights[order], widths, books[order]), np.argsort(order)
 
 
-def phone_models(definition: Definition, units: np.ndarray, transitions: Floats) -> Phones:
+def phone_models(definition: Definition, units: np.ndarray, transitions: Floats, scale: float) -> Phones:
     states = definition.senones.shape[1]
     if transitions.shape[1:] != (states, states + 1) or definition.matrices.max() >= len(transitions):
         raise ValueError("its transition matrices do not match its mdef")
     with np.errstate(divide="ignore"):
-        matrices = [tuple(map(tuple, matrix)) for matrix in (np.log(np.triu(transitions)) * ACOUSTIC_SCALE).tolist()]
+        matrices = [tuple(map(tuple, matrix)) for matrix in (np.log(np.triu(transitions)) * scale).tolist()]
 
     @cache
     def hmm(place: int, phone: int, left: int, right: int) -> Hmm:
@@ -88,7 +89,8 @@ class Sphinx:
         self._front, definition = read_front(acoustic), read_definition(acoustic / "mdef")
         try:
             self._mixtures, units = read_mixtures(acoustic, definition)
-            self._phones = phone_models(definition, units, read_shares(acoustic / "transition_matrices"))
+            self._scale = TIED_SCALE if 1 < len(self._mixtures.means) < units.size else OTHER_SCALE
+            self._phones = phone_models(definition, units, read_shares(acoustic / "transition_matrices"), self._scale)
             if self._front.vectors(np.zeros((1, self._front.recipe.count), "f")).size < self._mixtures.streams[-1]:
                 raise ValueError("its Gaussians have more features than feat.params makes")
         except (ValueError, IndexError) as error:
@@ -97,7 +99,7 @@ class Sphinx:
 
     def score(self, cepstra: Floats) -> Floats:
         scores = self._mixtures.score(self._front.vectors(cepstra))
-        scores *= ACOUSTIC_SCALE
+        scores *= self._scale
         return scores
 
     def scorer(self) -> FramewiseScorer:

@@ -29,7 +29,9 @@ from streamasr.units import Floats
 
 SCALES = {"gmm": 1 / 14, "fuzzy": 1 / 14, "discrete": 1 / 6, "mlp": 1 / 5, "svm": 1 / 4}
 """How much a frame's score counts against the bigram."""
-WORD_COST, SILENCE, MAX_STATES = 1.0, 0, 32
+WORD_COST, SILENCE, MAX_STATES = 1.5, 0, 32
+SHORT_STATES, SHORT_GAIN = 4, 2.0
+"""Words of so few states are phones. Their frames count this much more, and they cost nothing extra."""
 REACH = 4 + CONTEXT
 
 
@@ -80,7 +82,10 @@ class TrainedHmm:
     def __init__(self, model: Trained) -> None:
         header, arrays = model
         self._header = header
-        self._emissions, self._scale = EMISSIONS[header.kind](arrays), np.float32(SCALES[header.kind])
+        longest = max((len(said) for all_said in header.dictionary.values() for said in all_said), default=1)
+        short = longest == 1 and header.centred and np.median((arrays["tying"] >= 0).sum(axis=-1)) < SHORT_STATES
+        self._scale, self._word_cost = np.float32(SCALES[header.kind] * (SHORT_GAIN if short else 1)), WORD_COST * (not short)
+        self._emissions = EMISSIONS[header.kind](arrays)
         if self.score(np.zeros((1, header.recipe.count), np.float32)).shape != (1, *arrays["stays"].shape):
             raise ValueError("its scores do not match its units")
         if not all(
@@ -101,7 +106,7 @@ class TrainedHmm:
 
     def vocabulary(self, settings: Settings) -> Vocabulary:
         header = self._header
-        return Pronounced(Lexicon(self._phones, lambda: header.dictionary, lambda: bigram(header), WORD_COST), settings)
+        return Pronounced(Lexicon(self._phones, lambda: header.dictionary, lambda: bigram(header), self._word_cost), settings)
 
 
 class FuzzyHmm(TrainedHmm):
