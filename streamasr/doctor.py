@@ -77,7 +77,7 @@ class Doctor:
         return f"{share:.2f} of real time"
 
     def daemon(self) -> str:
-        return Client(self._settings.pub, self._settings.control).command("status")["state"]
+        return Client(self._settings.pub, self._settings.control, key=self._settings.key).command("status")["state"]
 
     def typing(self) -> str:
         return type(find_desktop(self._settings)).__name__

@@ -3,16 +3,17 @@
 import time
 import uuid
 from collections import Counter
-from typing import Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgpack
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 Seconds = float
 Reason = Literal["endpoint", "flush", "max_length", "no_speech", "rejected", "cancelled"]
 State = Literal["loading", "listening", "paused", "asleep", "no_signal", "no_device", "stopped"]
 LOCAL_STREAM = "mic"
+MAX_LIST = 1 << 16
 
 
 class Word(Struct, frozen=True):
@@ -116,6 +117,42 @@ class Request(Struct, frozen=True):
     settings: dict[str, Any] = {}
 
 
+class Open(Struct, frozen=True, kw_only=True, tag_field="cmd", tag=str.lower, forbid_unknown_fields=True):
+    """Opens a client's own stream. `hotwords` and `grammar` hold what their files would. An `endpoint` of 0 is
+    the daemon's. On the daemon's `microphone`, the client sends no audio."""
+
+    name: Annotated[str, Meta(min_length=1, max_length=100)] = "remote"
+    rate: Annotated[int, Meta(ge=8000, le=192_000)] = 16_000
+    hotwords: Annotated[str, Meta(max_length=MAX_LIST)] = ""
+    grammar: Annotated[str, Meta(max_length=MAX_LIST)] = ""
+    endpoint: int = 0
+    nbest: int = 0
+    partials: bool = True
+    written: bool = True
+    publish: bool = False
+    microphone: bool = False
+
+
+class Audio(Struct, frozen=True, tag_field="cmd", tag=str.lower):
+    pcm: bytes
+
+
+class Flush(Struct, frozen=True, tag_field="cmd", tag=str.lower):
+    pass
+
+
+class Close(Struct, frozen=True, tag_field="cmd", tag=str.lower):
+    pass
+
+
+class Progress(Event, frozen=True):
+    """To a stream's own client: how many seconds of its audio have been `heard`. The last says that it is `closed`."""
+
+    heard: Seconds
+    closed: bool = False
+    error: str = ""
+
+
 class History(Struct, frozen=True):
     run: str
     finals: list[Final]
@@ -143,10 +180,10 @@ class Sequencer:
 
 
 def pack(message: Any) -> bytes:
-    return msgpack.packb(msgspec.to_builtins(message))
+    return msgpack.packb(msgspec.to_builtins(message, builtin_types=[bytes]))
 
 
 def unpack_event(frames: list[bytes]) -> Event | None:
     """Return the event in a published message, or None for a topic that this version does not know."""
-    kind = EVENTS.get(frames[0].decode())
+    kind = Progress if frames[0] == b"progress" else EVENTS.get(frames[0].decode())
     return msgspec.convert(msgpack.unpackb(frames[1]), kind) if kind else None

@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 from streamasr.errors import StreamasrError
 from streamasr.textfiles import read_text
 
-FILES = "hotwords", "grammar", "keywords", "lm", "rescore_lm", "dictionary", "lattices"
+FILES = "hotwords", "grammar", "keywords", "lm", "rescore_lm", "dictionary", "lattices", "key"
 """In a settings file, these paths start from its folder."""
 Search = Literal["viterbi", "stack", "forward-backward", "exact", "word-dependent", "lattice"]
 
@@ -57,9 +57,17 @@ class Settings(Struct, frozen=True, kw_only=True):
     replacements: Annotated[dict[str, str], about("", "spoken phrases, and what to write for them")] = {}
     device: Annotated[str, about("NAME", "the microphone, by part of its name")] = ""
     input: Annotated[str, about("FILE", "play a file in real time, or - for 16 kHz mono s16le on stdin")] = ""
+    microphone: Annotated[bool, about("", "have an input of its own, besides clients' streams")] = True
     paused: Annotated[bool, about("", "start with the microphone off")] = False
     pub: Annotated[str, about("ENDPOINT", "where events are published")] = ""
     control: Annotated[str, about("ENDPOINT", "where commands are taken")] = ""
+    streams: Annotated[str, about("ENDPOINTS", "where clients may open streams of their own; or 'local'")] = ""
+    wyoming: Annotated[str, about("HOST:PORT", "serve Wyoming speech-to-text there")] = ""
+    websocket: Annotated[str, about("HOST:PORT", "serve vosk-server's protocol, captions and metrics there")] = ""
+    max_streams: Annotated[int, about("N", "the most clients' streams at once", ge=1, le=1000)] = 8
+    secure: Annotated[bool, about("", "ask for keys and the token on loopback addresses too")] = False
+    origins: Annotated[str, about("URLS", "other sites whose pages may use the WebSocket")] = ""
+    key: Annotated[str, about("FILE", "this client's key, from `streamasr keys`")] = ""
     history: Annotated[int, about("SECONDS", "how long finals are kept for late clients", ge=0, le=86_400)] = 600
     live: Annotated[bool, about("", "type stable words as they come")] = False
     hotkey: Annotated[str, about("CHORD", "a key that turns dictation on and off, such as ctrl+alt+d")] = ""

@@ -1,5 +1,6 @@
 """What tests in several folders share."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -117,3 +118,28 @@ class RunningDaemon:
         status = self.process.wait(PATIENCE)
         self._subscriber.join(PATIENCE)
         return status
+
+
+class ServingDaemon:
+    """`streamasr serve` with every gateway on a free port, and its sockets and keys in `folder`."""
+
+    def __init__(self, folder, *flags, keys=None):
+        self.environment = os.environ | {"XDG_RUNTIME_DIR": str(folder), "XDG_CONFIG_HOME": str(keys or folder)}
+        ways = "--streams", "local tcp://127.0.0.1:*", "--wyoming", "127.0.0.1:0", "--websocket", "127.0.0.1:0"
+        self._command = [*STREAMASR, "serve", *ways, *map(str, flags)]
+        self.client = Client(*(f"ipc://{folder}/streamasr/{name}" for name in ("pub", "control")))
+
+    def __enter__(self):
+        self.process = subprocess.Popen(self._command, stdin=subprocess.PIPE, bufsize=0, env=self.environment)
+        next(event for event in self.client.events("status") if getattr(event, "state", "") == "listening")
+        self.status = self.client.command("status")
+        self.local, self.remote = self.status["streams"].split()
+        self.web, self.token = self.status["websocket"], self.status["captions"].rpartition("=")[2]
+        return self
+
+    def __exit__(self, *_):
+        with self.process:
+            self.process.kill()
+
+    def hears(self, *parts):
+        self.process.stdin.write(pcm(*parts))

@@ -50,9 +50,9 @@ class FramewiseScorer:
         self, extractor: Extractor, normaliser: Normaliser | None, score: Callable[[Floats], Floats], reach: int
     ) -> None:
         self._extractor, self._normaliser, self._score, self._reach = extractor, normaliser, score, reach
-        self._begin()
+        self.begin(0)
 
-    def _begin(self) -> None:
+    def begin(self, start: int) -> None:
         self._extractor.restart()
         self._features = self._extractor.push(np.zeros(0, np.float32))
         self._audio: list[Floats] = []
@@ -78,4 +78,3 @@ class FramewiseScorer:
     def finish(self, frames: int, cut: bool) -> None:
         if frames and self._normaliser:
             self._normaliser.remember(self._features[:frames])
-        self._begin()

@@ -24,6 +24,9 @@ class Scores(NamedTuple):
 class Scorer(Protocol):
     """Scores one stream's utterances. Positions are in samples from the start of the current one."""
 
+    def begin(self, start: int) -> None:
+        """Begin an utterance, at this position on the stream's clock."""
+
     def push(self, audio: Floats) -> None:
         """Add audio to the utterance."""
 

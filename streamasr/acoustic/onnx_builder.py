@@ -49,8 +49,8 @@ class GraphBuilder:
         self._inputs.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
-    def output(self, value: str) -> None:
-        self._outputs.append(helper.make_tensor_value_info(value, TensorProto.FLOAT, None))
+    def output(self, value: str, kind: int = TensorProto.FLOAT) -> None:
+        self._outputs.append(helper.make_tensor_value_info(value, kind, None))
 
     def multi(self, kind: str, count: int, *inputs: Any, **attributes: Any) -> list[str]:
         """Add an operator with `count` results."""

@@ -16,12 +16,20 @@ from streamasr.units import RATE, Floats, samples
 BLOCK = samples(20)
 
 
+def from_pcm(data: bytes) -> Floats:
+    return np.frombuffer(data, "<i2", len(data) // 2) / np.float32(32768)
+
+
+def to_pcm(audio: Floats) -> bytes:
+    return (audio * 32768).round().clip(-32768, 32767).astype("<i2").tobytes()
+
+
 def read_pcm(descriptor: int) -> Iterator[Floats]:
     """Yield 16-bit little-endian samples as they come."""
     data = b""
     while more := os.read(descriptor, RATE):
         data += more
-        yield np.frombuffer(data, "<i2", len(data) // 2) / np.float32(32768)
+        yield from_pcm(data)
         data = data[len(data) // 2 * 2 :]
 
 

@@ -11,6 +11,11 @@ from streamasr.units import Floats
 
 CAPACITY_SECONDS = 40
 READ_SECONDS = 0.5
+SILENCE_DB = -120.0
+
+
+def decibels(audio: Floats) -> float:
+    return 10 * float(np.log10(max(audio.var(), 10 ** (SILENCE_DB / 10))))
 
 
 class Lost(NamedTuple):

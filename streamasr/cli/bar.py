@@ -13,7 +13,7 @@ def run(arguments: Namespace) -> None:
         print(json.dumps({"text": text, "alt": state, "class": state}) if arguments.json else text, flush=True)
 
     show(shown)
-    for event in Client(settings.pub, settings.control).events("status"):
+    for event in Client(settings.pub, settings.control, key=settings.key).events("status"):
         state = event.state if isinstance(event, Status) else "stopped"
         if state != shown:
             show(shown := state)

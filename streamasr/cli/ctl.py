@@ -9,7 +9,8 @@ RELOAD_SECONDS = 120
 
 def run(arguments: Namespace) -> None:
     patience = {"timeout": RELOAD_SECONDS} if arguments.action == "reload" else {}
-    answer = Client("", arguments.settings().control, **patience).command(arguments.action)
+    settings = arguments.settings()
+    answer = Client("", settings.control, key=settings.key, **patience).command(arguments.action)
     if arguments.json:
         print(msgspec.json.encode(answer).decode())
     elif arguments.action == "status":

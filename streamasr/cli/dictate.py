@@ -30,7 +30,7 @@ def daemon_answers(client: Client) -> bool:
 
 def run(arguments: Namespace) -> None:
     settings = arguments.settings()
-    desktop, client = find_desktop(settings), Client(settings.pub, settings.control)
+    desktop, client = find_desktop(settings), Client(settings.pub, settings.control, key=settings.key)
     session = Session(settings, desktop, client, notify)
     if settings.hotkey:
         desktop.on_hotkey(parse_chord(settings.hotkey), partial(hotkey_moved, client, settings.push_to_talk))

@@ -1,24 +1,14 @@
-import threading
-import time
 from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-from streamasr.audio.microphone import Microphone
-from streamasr.audio.playback import Playback
-from streamasr.audio.source import Source
+from streamasr.audio.sources import choose_source, running
 from streamasr.cli.train import plan_of, train_and_write
 from streamasr.errors import StreamasrError
 from streamasr.language.phrases import listed_lines
 from streamasr.textfiles import read_text
 from streamasr.training.enrolment import keep, record
 from streamasr.training.examples import words_in
-
-
-def close_when_over(source: Source) -> None:
-    while not (source.ended or source.stalled):
-        time.sleep(0.1)
-    source.close()
 
 
 def run(arguments: Namespace) -> None:
@@ -29,14 +19,9 @@ def run(arguments: Namespace) -> None:
         )
     if not phrases or not all(map(words_in, phrases)):
         raise StreamasrError("each phrase needs a word")
-    source = Playback.of(settings.input) if settings.input else Microphone(settings.device)
-    try:
-        ring = source.open()
-        threading.Thread(target=close_when_over, args=[source], daemon=True).start()
+    with running(choose_source(settings)) as ring:
         for example in record(ring, phrases, arguments.examples, partial(print, flush=True)):
             examples.append(example)
             if arguments.keep:
                 keep(arguments.keep, example)
-    finally:
-        source.close()
     train_and_write(examples, plan, arguments)

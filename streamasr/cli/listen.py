@@ -1,5 +1,7 @@
 import sys
 from argparse import Namespace
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.live import Live
@@ -7,8 +9,12 @@ from rich.text import Text
 
 from streamasr.cli.signals import stop_on_signal
 from streamasr.cli.subscribe import describe
+from streamasr.daemon.relay import Relay
 from streamasr.protocol import Event, Final, Gap, Keyword, Partial, Status
-from streamasr.recognition.listener import Listener
+from streamasr.settings import Settings
+
+if TYPE_CHECKING:
+    from streamasr.recognition.listener import Listener
 
 METER_CELLS, METER_FLOOR_DB = 12, -70
 TROUBLE = {"no_signal": "no signal from {}: is it muted?", "no_device": "{} is gone; waiting for it"}
@@ -46,10 +52,20 @@ class Display:
                 print(f"streamasr: {TROUBLE[event.state].format(event.device)}", file=sys.stderr)
 
 
+def new_listener(arguments: Namespace, settings: Settings, emit: Callable[[Event], None]) -> "Listener | Relay":
+    if arguments.remote:
+        return Relay(settings, arguments.remote, emit, sys.stdout.isatty(), arguments.publish)
+    from streamasr.recognition.listener import (
+        Listener,  # A machine that only relays its microphone loads no model code.
+    )
+
+    return Listener(settings, emit, sys.stdout.isatty)
+
+
 def run(arguments: Namespace) -> None:
     display, console = Display(), Console()
     settings = arguments.settings().updated({"paused": False})
-    with Listener(settings, display.show, sys.stdout.isatty) as listener:
+    with new_listener(arguments, settings, display.show) as listener:
         stop_on_signal(listener.stop)
         if sys.stdout.isatty():
             console.print("Loading. Ctrl-C stops.", style="dim")

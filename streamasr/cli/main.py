@@ -20,8 +20,11 @@ BEAMS = "beam", "adaptive_beam", "word_end_beam", "word_start_beam", "silence_be
 SEARCH = *BEAMS, "max_active", "min_active", "histogram", "search", "rescore_lm", "nbest"
 RECOGNITION = *MODEL, *WORDS, *TEXT, *SEARCH, "endpoint"
 LIVE = *RECOGNITION, "keywords", "wake", "awake", "early_punctuation", "latency_budget", "device", "input"
-EXTRAS = {"sklearn": "train", "matplotlib": "train"}
-SOCKETS = "pub", "control"
+EXTRAS = {"sklearn": "train", "matplotlib": "train"} | dict.fromkeys(
+    ["aiohttp", "prometheus_client", "wyoming"], "serve"
+)
+SOCKETS = "pub", "control", "key"
+SERVING = "streams", "wyoming", "websocket", "max_streams", "secure", "origins", "microphone"
 
 
 def add_settings(parser: ArgumentParser, names: tuple[str, ...]) -> None:
@@ -58,8 +61,10 @@ def build_parser() -> ArgumentParser:
         add_settings(subparser, settings)
         return subparser
 
-    command("listen", "show what the microphone hears, with no daemon", *LIVE)
-    command("serve", "run the daemon in the foreground", *LIVE, *SOCKETS, "history", "paused")
+    listen = command("listen", "show what the microphone hears, with no daemon", *LIVE, "key")
+    listen.add_argument("--remote", metavar="ENDPOINT", help="have the daemon with these --streams do the work")
+    listen.add_argument("--publish", metavar="NAME", help="with --remote, let its subscribers see this stream")
+    command("serve", "run the daemon in the foreground", *LIVE, "pub", "control", *SERVING, "history", "paused")
     subscribe = command("subscribe", "print a daemon's events", *SOCKETS)
     subscribe.add_argument("topics", nargs="*", metavar="TOPIC", help=f"any of {', '.join(EVENTS)} (default: all)")
     subscribe.add_argument("--json", action="store_true", help="print each event as a line of JSON")
@@ -107,6 +112,9 @@ def build_parser() -> ArgumentParser:
     service.add_argument("action", choices=["install", "uninstall"])
     service.add_argument("--dictate", action="store_true", help="start dictation with the graphical session too")
     command("doctor", "check the microphone, model, daemon and typing", *MODEL, *SOCKETS, "device")
+    keys = command("keys", "make and list the keys of clients on other machines")
+    keys.add_argument("names", nargs="*", metavar="NAME", help="write NAME.key here, and admit whoever has it")
+    keys.add_argument("--revoke", action="store_true", help="admit them no longer")
     command("devices", "list the microphones")
     return parser
 

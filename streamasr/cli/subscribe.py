@@ -24,7 +24,9 @@ def describe(event: Event) -> str:
 
 def run(arguments: Namespace) -> None:
     settings = arguments.settings()
-    for event in Client(settings.pub, settings.control).events(*arguments.topics, replay=arguments.replay):
+    for event in Client(settings.pub, settings.control, key=settings.key).events(
+        *arguments.topics, replay=arguments.replay
+    ):
         if isinstance(event, Missed):
             print(f"streamasr: {event.count} finals were missed and are no longer in history", file=sys.stderr)
         elif isinstance(event, Disconnected):

@@ -1,23 +1,34 @@
 """What the blocking and the asyncio client share."""
 
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgpack
 import zmq
 
-from streamasr.addresses import default_endpoint
+from streamasr.addresses import default_endpoint, needs_own_key
 from streamasr.errors import StreamasrError
+from streamasr.keys import local_key, read_key
 from streamasr.protocol import EVENTS
 
 CONNECT_MS = 700
 S = TypeVar("S", bound=zmq.Socket)
 
 
-class Connection:
-    """Endpoints default to those of the user's own daemon. `timeout` is in seconds, for each command."""
+def present_key(socket: zmq.Socket, endpoint: str, key: str) -> None:
+    if endpoint.startswith("tcp://") and (key or needs_own_key(endpoint)):
+        socket.curve_publickey, socket.curve_secretkey, socket.curve_serverkey = read_key(
+            Path(key).expanduser() if key else local_key()
+        )
 
-    def __init__(self, pub: str = "", control: str = "", timeout: float = 5.0) -> None:
+
+class Connection:
+    """Endpoints default to those of the user's own daemon. `timeout` is in seconds, for each command.
+    `key` is a file from `streamasr keys`, for a daemon that asks for one."""
+
+    def __init__(self, pub: str = "", control: str = "", timeout: float = 5.0, key: str = "") -> None:
+        self._key = key
         self._pub, self._control, self._timeout_ms = pub, control, round(timeout * 1000)
 
     @property
@@ -40,6 +51,7 @@ class Connection:
     def _connected(self, socket: S, endpoint: str) -> S:
         socket.linger, socket.ipv6 = 0, "[" in endpoint
         try:
+            present_key(socket, endpoint, self._key)
             socket.connect(endpoint)
         except zmq.ZMQError as error:
             socket.close()
@@ -48,7 +60,8 @@ class Connection:
 
     def _answer(self, reply: bytes | None) -> dict[str, Any]:
         if reply is None:
-            raise StreamasrError(f"no daemon answers at {self.control}: start one with `streamasr serve`")
+            hint = ", or check --key" if self.control.startswith("tcp://") else ""
+            raise StreamasrError(f"no daemon answers at {self.control}: start one with `streamasr serve`{hint}")
         answer = msgpack.unpackb(reply)
         if not answer["ok"]:
             raise StreamasrError(answer["error"])

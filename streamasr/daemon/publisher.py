@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 
 import zmq
 
@@ -12,7 +13,8 @@ MAX_HISTORY = 10_000
 
 
 class Publisher:
-    """Any thread may call it. `socket` is an XPUB, which reports a prefix's first subscriber and its last."""
+    """Any thread may call it. `socket` is an XPUB, which reports a prefix's first subscriber and its last.
+    `watchers` get every event too, and must not wait."""
 
     def __init__(self, socket: zmq.Socket, history_seconds: float) -> None:
         self._socket, self._history_seconds = socket, history_seconds
@@ -20,6 +22,7 @@ class Publisher:
         self.run = self._sequencer.run
         self._prefixes: set[bytes] = set()
         self._finals: deque[Final] = deque(maxlen=MAX_HISTORY)
+        self.watchers: frozenset[Callable[[Event], None]] = frozenset()
         self._lock = threading.Lock()
 
     def publish(self, event: Event) -> None:
@@ -30,11 +33,13 @@ class Publisher:
             if isinstance(event, Final):
                 self._finals.append(event)
             self._expire()
+            for watcher in self.watchers:
+                watcher(event)
 
     def wants(self, topic: str) -> bool:
         with self._lock:
             self._read_subscriptions()
-            return topic.encode().startswith(tuple(self._prefixes))
+            return bool(self.watchers) or topic.encode().startswith(tuple(self._prefixes))
 
     def history(self, request: Request) -> History:
         """A `since` that counts another run's finals says nothing of ours, so all of ours are new to it."""
@@ -43,6 +48,10 @@ class Publisher:
             self._expire()
             finals = [final for final in self._finals if final.stream == request.stream and final.seq > since]
             return History(self.run, finals, len(finals) < self.finals(request.stream) - since)
+
+    def finals_after(self, moment: float) -> list[Final]:
+        with self._lock:
+            return [final for final in self._finals if final.time > moment]
 
     def finals(self, stream: str) -> int:
         return self._sequencer.count(stream, "final")

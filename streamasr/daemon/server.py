@@ -39,8 +39,10 @@ class Daemon:
     def __enter__(self) -> Self:
         settings = self._read_settings()
         with ExitStack() as stack:
-            pub = stack.enter_context(bound(zmq.XPUB, settings.pub or default_endpoint("pub")))
-            self._control = stack.enter_context(bound(zmq.REP, settings.control or default_endpoint("control")))
+            pub = stack.enter_context(bound(zmq.XPUB, settings.pub or default_endpoint("pub"), settings.secure))
+            self._control = stack.enter_context(
+                bound(zmq.REP, settings.control or default_endpoint("control"), settings.secure)
+            )
             self.endpoints = {
                 "pub": pub.get_string(zmq.LAST_ENDPOINT),
                 "control": self._control.get_string(zmq.LAST_ENDPOINT),
@@ -49,6 +51,10 @@ class Daemon:
             self.listener = stack.enter_context(
                 Listener(settings, publisher.publish, lambda: publisher.wants("partial"))
             )
+            if settings.streams or settings.wyoming or settings.websocket:
+                from streamasr.daemon.gateways import Gateways
+
+                self.endpoints |= stack.enter_context(Gateways(self.listener, publisher)).addresses
             self._stack = stack.pop_all()
         return self
 

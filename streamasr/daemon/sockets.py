@@ -1,29 +1,54 @@
-"""Binds the daemon's sockets where only this machine can reach them, and only once."""
+"""Binds the daemon's sockets once only, and asks for keys wherever other machines can reach them."""
 
-import ipaddress
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import zmq
 from filelock import FileLock, Timeout
+from zmq.auth.thread import ThreadAuthenticator
 
+from streamasr.addresses import is_loopback, needs_own_key
 from streamasr.errors import StreamasrError
+from streamasr.keys import admitted, local_key, server_key
 
 MAX_MESSAGE_BYTES = 1 << 20
-LINGER_MS = 1000
+LINGER_MS, QUEUED_MESSAGES = 1000, 64
 
 
-def loopback_only(endpoint: str) -> str:
-    address, _, port = endpoint.removeprefix("tcp://").rpartition(":")
-    host = "127.0.0.1" if address == "localhost" else address
-    with suppress(ValueError):
-        if ipaddress.ip_address(host.strip("[]")).is_loopback:
-            return f"tcp://{host}:{port}"
-    raise StreamasrError(
-        f"refusing to bind {endpoint}: there is no authentication, so only a loopback address "
-        "such as tcp://127.0.0.1:5555 is allowed"
-    )
+class Doorkeeper:
+    """Looks each key up as it is presented, so that keys are added and revoked with no restart."""
+
+    def callback(self, domain: str, key: bytes) -> bool:
+        return key in admitted().values()
+
+
+def needs_key(endpoint: str, secure: bool) -> bool:
+    host = endpoint.removeprefix("tcp://").rpartition(":")[0]
+    if needs_own_key(endpoint):
+        local_key()
+    elif not endpoint.startswith("tcp://") or (is_loopback(host) and not secure):
+        return False
+    if not admitted():
+        raise StreamasrError(
+            f"refusing to bind {endpoint} with no authentication: make a client's key with `streamasr keys NAME`"
+        )
+    return True
+
+
+@contextmanager
+def guarded(socket: zmq.Socket) -> Iterator[None]:
+    """Encrypt with CURVE, and admit only listed keys."""
+    authenticator = ThreadAuthenticator(socket.context)
+    authenticator.configure_curve_callback(credentials_provider=Doorkeeper())
+    authenticator.start()
+    try:
+        socket.curve_publickey, socket.curve_secretkey = server_key()
+        socket.curve_server = True
+        yield
+    finally:
+        socket.close()  # With no authenticator, ZeroMQ would admit any key.
+        authenticator.stop()
 
 
 @contextmanager
@@ -39,18 +64,21 @@ def claimed(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def bound(kind: int, endpoint: str) -> Iterator[zmq.Socket]:
+def bound(kind: int, endpoint: str, secure: bool = False) -> Iterator[zmq.Socket]:
     """Yield a bound socket. On the way out, what it has queued gets a moment to be sent."""
     scheme, _, address = endpoint.partition("://")
     if scheme not in ("ipc", "tcp") or not address or (address.startswith(("@", "*")) and scheme == "ipc"):
-        raise StreamasrError(f"bad endpoint '{endpoint}': use ipc://PATH or tcp://127.0.0.1:PORT")
+        raise StreamasrError(f"bad endpoint '{endpoint}': use ipc://PATH or tcp://HOST:PORT")
     with ExitStack() as stack:
         try:
             if scheme == "ipc":
                 stack.enter_context(claimed(Path(address)))
             socket = stack.enter_context(stack.enter_context(zmq.Context()).socket(kind))
             socket.linger, socket.maxmsgsize, socket.ipv6 = LINGER_MS, MAX_MESSAGE_BYTES, "[" in address
-            socket.bind(endpoint if scheme == "ipc" else loopback_only(endpoint))
+            socket.rcvhwm, socket.tcp_keepalive = QUEUED_MESSAGES, 1
+            if needs_key(endpoint, secure):
+                stack.enter_context(guarded(socket))
+            socket.bind(endpoint.replace("tcp://localhost:", "tcp://127.0.0.1:"))
             if scheme == "ipc":
                 Path(address).chmod(0o600)
         except (zmq.ZMQError, OSError) as error:

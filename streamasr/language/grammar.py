@@ -19,10 +19,10 @@ Rule = tuple[Path, str]
 class Expander:
     """Writes each use of a rule out in full. Only a use as the rule's own last step can be a loop instead."""
 
-    def __init__(self, path: Path, objection: Objection) -> None:
-        self.network = Network(str(path))
+    def __init__(self, text: str, path: Path, objection: Objection, imports: bool) -> None:
+        self.network, self._imports = Network(str(path)), imports
         self._root, self._objection = path, objection
-        self._sources: dict[Path, Source] = {}
+        self._sources: dict[Path, Source] = {path: Parser(text, str(path)).source()}
         self._open: dict[Rule, tuple[int, int]] = {}
         self._spoken: dict[str, str] = {}
 
@@ -42,6 +42,8 @@ class Expander:
 
     def _find(self, grammar: str, importer: Path, place: str) -> Path:
         """The grammar a.b is in a/b, a.b or b, with one of the SUFFIXES, beside its importer or the main file."""
+        if not self._imports:
+            raise StreamasrError(f"{place}: a grammar sent by a client cannot import another")
         stems = grammar.replace(".", "/"), grammar, grammar.rpartition(".")[2]
         paths = [file.parent / f"{stem}{end}" for file in (importer, self._root) for stem in stems for end in SUFFIXES]
         if not re.fullmatch(r"[\w$-]+(\.[\w$-]+)*", grammar) or not (found := next(filter(Path.is_file, paths), None)):
@@ -124,10 +126,13 @@ def phrase_network(phrases: list[Phrase], name: str) -> Network:
 
 
 def read_grammar(path: Path, objection: Objection) -> Network:
-    text = read_text(path, MAX_BYTES)
+    return parse_grammar(read_text(path, MAX_BYTES), path, objection, imports=True)
+
+
+def parse_grammar(text: str, path: Path, objection: Objection, imports: bool = False) -> Network:
     if not re.search(r"#JSGF|<[^<>\s]+>\s*=", text, re.IGNORECASE):
         return phrase_network(parse_phrases(text, str(path), objection), str(path))
-    expander = Expander(path, objection)
+    expander = Expander(text, path, objection, imports)
     try:
         expander.expand_public_rules()
     except RecursionError as error:

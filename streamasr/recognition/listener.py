@@ -7,15 +7,15 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from streamasr.audio.microphone import Microphone
-from streamasr.audio.playback import Playback
+from streamasr.audio.ring import SILENCE_DB
+from streamasr.audio.sources import choose_source
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Event, State, Status
 from streamasr.recognition.capture import Capture
 from streamasr.recognition.recognizer import Recognizer, fetch_models
 from streamasr.recognition.setup import build_setup
 from streamasr.recognition.stream import Stream
-from streamasr.recognition.transcriber import SILENCE_DB, Transcriber
+from streamasr.recognition.transcriber import Transcriber
 from streamasr.settings import Settings
 from streamasr.text.spoken import spoken_words
 
@@ -25,7 +25,8 @@ NO_SIGNAL_SECONDS = 3.0
 LINGER_SECONDS = 0.3
 """How long capture outlasts a pause in mid-sentence, so that a key released early loses nothing."""
 COMMAND_SECONDS = 2.0
-NEED_RESTART = "model", "threads", "device", "input", "pub", "control", "history"
+NEED_RESTART: tuple[str, ...] = "model", "threads", "device", "input", "pub", "control", "history", "microphone"
+NEED_RESTART += "streams", "wyoming", "websocket", "secure", "origins"
 
 
 class Listener:
@@ -41,7 +42,7 @@ class Listener:
         self, settings: Settings, emit: Callable[[Event], None], partials_wanted: Callable[[], bool] = lambda: True
     ) -> None:
         self.settings = settings
-        source = Playback.of(settings.input) if settings.input else Microphone(settings.device)
+        source = choose_source(settings)
         self._capture = Capture(source, settings.paused)
         self._deliver, self._partials_wanted = emit, partials_wanted
         self._transcriber: Transcriber | None = None
@@ -102,17 +103,18 @@ class Listener:
         """Use `settings` from the next utterance on. If any of them is refused, nothing changes."""
         if fixed := [name for name in NEED_RESTART if getattr(settings, name) != getattr(self.settings, name)]:
             raise StreamasrError(f"changing {', '.join(fixed)} needs a restart; nothing was changed")
-        stream = self._stream()
+        stream = self.transcriber.stream
         stream.setup, self.settings = build_setup(settings, stream.model, stream.setup.sources), settings
 
     def sleep(self, until: str) -> None:
         """Report nothing until the phrase `until` is said on its own. An empty phrase wakes it now."""
-        self._stream().reporter.sleeping_until = " ".join(spoken_words(until))
+        self.transcriber.stream.reporter.sleeping_until = " ".join(spoken_words(until))
 
-    def _stream(self) -> Stream:
+    @property
+    def transcriber(self) -> Transcriber:
         if not self._transcriber:
             raise StreamasrError("the model is still loading; try again once it listens")
-        return self._transcriber.stream
+        return self._transcriber
 
     def status(self) -> Status:
         source, transcriber = self._capture.source, self._transcriber

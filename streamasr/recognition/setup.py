@@ -8,11 +8,12 @@ from streamasr.acoustic.catalogue import is_conformer
 from streamasr.acoustic.model import AcousticModel
 from streamasr.errors import StreamasrError
 from streamasr.language.determinise import determinise
-from streamasr.language.grammar import read_grammar
+from streamasr.language.grammar import parse_grammar, read_grammar
 from streamasr.language.hotwords import compile_hotwords
 from streamasr.language.network import START, Network
-from streamasr.language.phrases import Phrase, parse_line, read_phrases
+from streamasr.language.phrases import Phrase, parse_line, parse_phrases, read_phrases
 from streamasr.language.vocabulary import Vocabulary
+from streamasr.protocol import Open
 from streamasr.recognition.strategy import Knowledge, Strategy, choose_pruning
 from streamasr.search.pruning import Pruning
 from streamasr.search.space import Space
@@ -77,7 +78,10 @@ def build_spaces(
     return spaces
 
 
-def build_setup(settings: Settings, model: AcousticModel, sources: Sequence[Knowledge] = ()) -> Setup:
+def build_setup(
+    settings: Settings, model: AcousticModel, sources: Sequence[Knowledge] = (), sent: Open | None = None
+) -> Setup:
+    """sent: a client's request, whose hotwords are added. Its grammar, if any, is the one that `settings` name."""
     if settings.grammar and settings.lm:
         raise StreamasrError("'grammar' and 'lm' cannot be used together")
     vocabulary = model.vocabulary(settings)
@@ -86,7 +90,11 @@ def build_setup(settings: Settings, model: AcousticModel, sources: Sequence[Know
         read_phrases(Path(file), objection) if file else [] for file in (settings.hotwords, settings.keywords)
     )
     wake = list(parse_line(settings.wake, objection, "wake")) if settings.wake else []
-    grammar = read_grammar(Path(settings.grammar), objection) if settings.grammar else None
+    hotwords += parse_phrases(sent.hotwords, "hotwords", objection) if sent else []
+    if sent and sent.grammar:
+        grammar: Network | None = parse_grammar(sent.grammar, Path(settings.grammar), objection)
+    else:
+        grammar = read_grammar(Path(settings.grammar), objection) if settings.grammar else None
     for phrase in wake:
         if grammar:
             grammar.add_phrase(START, START, phrase)

@@ -8,7 +8,7 @@ from math import inf
 import numpy as np
 
 from streamasr.acoustic.detector import STEP, Detector
-from streamasr.acoustic.model import MAX_LENGTH, AcousticModel
+from streamasr.acoustic.model import MAX_LENGTH, AcousticModel, Scorer
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Event, Reason, Seconds
 from streamasr.recognition.budget import Budget
@@ -16,6 +16,7 @@ from streamasr.recognition.endpointer import ONSET_STEPS, RELEASE, TAIL, Endpoin
 from streamasr.recognition.phantoms import imagined
 from streamasr.recognition.reporter import Reporter
 from streamasr.recognition.setup import Setup
+from streamasr.recognition.timeline import Timeline
 from streamasr.recognition.utterance import Reading, Utterance
 from streamasr.units import RATE, Floats, samples
 
@@ -41,14 +42,16 @@ class Stream:
     partials: whether to spend time on them. held: no pause ends the utterance, as for push-to-talk.
     setup: takes effect with the next utterance. patience: samples to wait beyond an endpoint, so that an
     utterance under PATIENT_LENGTH is heard with what follows. Each endpoint passed over is added to `pauses`.
+    timeline: where scores are put for other streams to share.
     """
 
-    def __init__(self, model: AcousticModel, setup: Setup, live: bool, name: str) -> None:
+    def __init__(self, model: AcousticModel, setup: Setup, live: bool, name: str, scorer: Scorer | None = None) -> None:
         self.model, self.setup, self.reporter = model, setup, Reporter(name)
         self.partials, self.held, self.patience = live, False, 0
         self.pauses: list[Seconds] = []
         self.on_utterance: Callable[[Utterance], None] | None = None
-        self._live, self._scorer = live, model.scorer()
+        self.timeline: Timeline | None = None
+        self._live, self._scorer = live, scorer or model.scorer()
         self._detector, self._endpointer = Detector(), Endpointer()
         self._recent: deque[Floats] = deque(maxlen=RECENT // STEP)
         self._unstepped: Floats = np.zeros(0, np.float32)
@@ -124,6 +127,15 @@ class Stream:
         self._detector, self._endpointer = Detector(), Endpointer()
         return events
 
+    def _share(self, position: int, scores: Floats) -> None:
+        if timeline := self.timeline:
+            timeline.write(position, scores)
+
+    def score_until(self, position: int) -> None:
+        """Bring the timeline up to there, with a peek if need be, which leaves this stream's words alone."""
+        if self._utterance and self._utterance.scored < position:
+            self._utterance.peek(self._due, hurry=False)
+
     def _take_events(self) -> list[Event]:
         events, self.reporter.events = self.reporter.events, []
         return events
@@ -146,6 +158,7 @@ class Stream:
         self._onset, recent = max(start, onset), np.concatenate(self._recent)
         self._utterance = Utterance(self.model.traits, self._setup, self._scorer, self.budget, start)
         self._utterance.keep_scores |= bool(self.on_utterance)
+        self._utterance.on_scores = self._share
         self._utterance.push(recent[recent.size - (self._position - start) :])
         self.reporter.begin(self._setup, self._utterance, self._onset / RATE)
 

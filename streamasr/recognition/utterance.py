@@ -46,6 +46,8 @@ class Utterance:
         self.traits, self._strategy, self._scorer, self._budget = traits, setup.strategy, scorer, budget
         self._searches = {name: traits.decoder(space, budget.pruning) for name, space in setup.spaces.items()}
         self._tolerance = traits.tolerance if setup.settings.reject else np.inf
+        self.on_scores: Callable[[int, Floats], None] = lambda *_: None
+        scorer.begin(start)
         self.keep_scores = setup.strategy.needs_scores
         self._broken_at, self._was_cut = np.inf, False
         self._readings: dict[tuple[str, bool], Reading] = {}
@@ -106,6 +108,7 @@ class Utterance:
 
     def _advance(self, scores: Scores) -> None:
         self._readings.clear()
+        self.on_scores(self.settled, scores.values)
         if self.keep_scores:
             self._settled.append(scores.values[: scores.settled].copy())
         self._unsettled = scores.values[scores.settled :].copy()

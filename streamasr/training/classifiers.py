@@ -49,9 +49,11 @@ def last_layer(weights: np.ndarray, biases: np.ndarray, classes: np.ndarray, siz
     return full, offsets
 
 
-def fit_perceptron(inputs: Floats, labels: np.ndarray, hidden: tuple[int, ...], size: int) -> Arrays:
-    epochs, batch = int(np.clip(UPDATES * BATCH / labels.size, 3, 30)), min(BATCH, labels.size)
-    network = MLPClassifier(hidden, "tanh", alpha=0.02, batch_size=batch, max_iter=epochs, random_state=0)
+def fit_perceptron(
+    inputs: Floats, labels: np.ndarray, hidden: tuple[int, ...], size: int, updates: int = UPDATES
+) -> Arrays:
+    epochs, batch = int(np.clip(updates * BATCH / labels.size, 3, 30)), min(BATCH, labels.size)
+    network = MLPClassifier(hidden, "relu", alpha=0.02, batch_size=batch, max_iter=epochs, random_state=0)
     with for_a_fixed_time():
         network.fit(inputs, labels)
     weights, biases = [*network.coefs_], [*network.intercepts_]

@@ -9,6 +9,7 @@ import numpy as np
 import soxr
 
 from streamasr.acoustic.detector import STEP, Detector
+from streamasr.audio.playback import to_pcm
 from streamasr.audio.ring import Ring
 from streamasr.errors import StreamasrError
 from streamasr.recognition.endpointer import Endpointer
@@ -58,7 +59,7 @@ def keep(folder: Path, example: Example) -> None:
     path = next(path for number in range(1, 10**6) if not (path := folder / f"{number:03}.wav").exists())
     with wave.open(str(path), "wb") as file:
         file.setparams((1, 2, RATE, 0, "NONE", ""))
-        file.writeframes((example.audio.clip(-1, 1) * 32767).astype("<i2").tobytes())
+        file.writeframes(to_pcm(example.audio))
     with (folder / "manifest.tsv").open("a", encoding="utf-8", newline="") as table:
         csv.writer(table, "excel-tab").writerows(
             [("path", "text")] * (not table.tell()) + [(path.name, example.phrase)]

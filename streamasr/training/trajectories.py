@@ -22,7 +22,7 @@ from streamasr.training.plan import Plan
 from streamasr.training.updates import normalisation
 from streamasr.units import Floats
 
-HIDDEN = 512, 9, 512
+HIDDEN, UPDATES = (512, 9, 512), 8000
 STATES_PER_SEGMENT, LONGEST, ROUNDS = 3, 40, 6
 LEAST_VARIANCE, PRIOR_SEGMENTS, FEWEST_PAIRS = 1e-3, 3, 10
 PAUSE_COST = 1.0
@@ -56,14 +56,26 @@ def align_and_narrow(examples: Sequence[Example], plan: Plan) -> Aligned:
     recipe = replace(header.recipe, count=header.recipe.bands)
     corpus = Corpus(np.concatenate([cepstra_of(recipe, header.centred, one) for one in bands]), corpus.bounds, [])
     network = normalisation(corpus.features)
+    network["spread"] = np.sqrt(network["spread"] * network["spread"].mean())  # High cepstra are mostly noise.
     inputs, frames = labelled(corpus, tying[states], lambda cepstra: network_input(network, cepstra), 400_000)
-    network |= fit_perceptron(inputs, tying[states[frames]], HIDDEN, tying.max() + 1)
+    network |= fit_perceptron(inputs, tying[states[frames]], HIDDEN, tying.max() + 1, UPDATES)
     narrow = np.concatenate([bottleneck(network, cepstra) for cepstra in corpus.each()])
-    centre, spread = normalisation(narrow).values()
     network = {name: array for name, array in network.items() if not name.endswith(("_2", "_3"))}
-    network |= {"weights_1": network["weights_1"] / spread, "biases_1": (network["biases_1"] - centre) / spread}
     places = topology.contexts[states][:, [0, 3]]
-    return Aligned(replace(header, recipe=recipe), network, (narrow - centre) / spread, places, topology.lengths)
+    return decorrelated(Aligned(replace(header, recipe=recipe), network, narrow, places, topology.lengths))
+
+
+def decorrelated(aligned: Aligned) -> Aligned:
+    """Tracks are modelled feature by feature, so turn the bottleneck until, within states, its features are
+    uncorrelated and of unit variance, and those of the states' means uncorrelated too."""
+    features, network = aligned.features, aligned.network
+    states = np.unique(aligned.states, axis=0, return_inverse=True)[1].ravel()
+    means = np.transpose([np.bincount(states, column) / np.bincount(states) for column in features.T])[states]
+    values, vectors = np.linalg.eigh(np.cov((features - means).T))
+    whitening = vectors / np.sqrt(values + 1e-6)
+    turn, centre = (whitening @ np.linalg.eigh(np.cov((means @ whitening).T))[1][:, ::-1]).astype("f"), features.mean(0)
+    network = network | {"weights_1": network["weights_1"] @ turn, "biases_1": (network["biases_1"] - centre) @ turn}
+    return aligned._replace(network=network, features=(features - centre) @ turn)
 
 
 def cut(aligned: Aligned, variant: str) -> Tracks:

@@ -2,14 +2,14 @@ import pytest
 import zmq
 
 from streamasr.addresses import default_endpoint
-from streamasr.daemon.sockets import bound, loopback_only
+from streamasr.daemon.sockets import bound, needs_key
 from streamasr.errors import StreamasrError
 
 
 @pytest.mark.parametrize("host", ["*", "0.0.0.0", "[::]", "eth0", "192.0.2.1", "127.0.0.1.example"])
-def test_only_loopback_addresses_pass(host):
+def test_only_loopback_addresses_pass_with_no_keys(host):
     with pytest.raises(StreamasrError, match="no authentication"):
-        loopback_only(f"tcp://{host}:5555")
+        needs_key(f"tcp://{host}:5555", secure=False)
 
 
 def test_a_port_in_use_is_refused():

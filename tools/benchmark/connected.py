@@ -24,7 +24,8 @@ def an4(options):
     lexicon = bundled_folder() / "cmudict-en-us.dict"
     with tempfile.TemporaryDirectory() as folder:
         seconds, _ = command_trained(clips_of(options, "an4-train"), folder, "--kind", "gmm", "--lexicon", lexicon)
-        yield f"an4-test: WER {error_rate(options, 'an4-test', '--model', Path(folder, 'model')):.2f}, trained in {seconds:.0f} s"
+        wer = error_rate(options, "an4-test", "--model", Path(folder, "model"))
+    yield f"an4-test: WER {wer:.2f}, trained in {seconds:.0f} s"
 
 
 def draw_tracks(options, aligned, models):

@@ -28,9 +28,10 @@ BARE = "import numba, psutil; numba.njit(lambda: 0)(); print(psutil.Process().me
 ONE_SEARCH = """
 import json, resource, sys, time
 from streamasr.recognition.recognizer import Recognizer, Settings
-recognizer = Recognizer(Settings(model=sys.argv[1], search=sys.argv[2], nbest=10, threads=1, punctuation=False, capitals=False, endpoint=2000))
-began = time.process_time()
-lists = [[[other.text for other in final.alternatives] for final in recognizer.transcribe(path)] for path in sys.argv[3:]]
+model, search, *paths = sys.argv[1:]
+plain = {"threads": 1, "punctuation": False, "capitals": False, "endpoint": 2000}
+recognizer, began = Recognizer(Settings(model=model, search=search, nbest=10, **plain)), time.process_time()
+lists = [[[other.text for other in final.alternatives] for final in recognizer.transcribe(path)] for path in paths]
 print(json.dumps([lists, time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3]))
 """
 
@@ -50,7 +51,8 @@ def sphinx(options):
         play(audio[: 40 * RATE], ["partial"], own.flags),
         subprocess.check_output([sys.executable, "-c", BARE]),
     )
-    yield f"live: CPU {session.cpu:.3f}, start {session.start_seconds:.1f} s, {session.peak_mb - float(bare):.0f} MB beyond {float(bare):.0f}"
+    yield f"live: CPU {session.cpu:.3f}, start {session.start_seconds:.1f} s"
+    yield f"memory: {session.peak_mb - float(bare):.0f} MB beyond the {float(bare):.0f} of Python and numba"
 
 
 def pruning(options):
@@ -90,8 +92,8 @@ def strategies(options):
                     min(align_words([text] * len(choices), choices), key=lambda one: count_errors([one]).percent)
                 )
             yield (
-                f"{model} {search}: WER {word_errors(texts, firsts).percent:.1f}, oracle {count_errors(bests).percent:.1f}, "
-                f"CPU {cpu / seconds:.3f}, {megabytes:.0f} MB"
+                f"{model} {search}: WER {word_errors(texts, firsts).percent:.1f}, "
+                f"oracle {count_errors(bests).percent:.1f}, CPU {cpu / seconds:.3f}, {megabytes:.0f} MB"
             )
 
 

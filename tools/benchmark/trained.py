@@ -77,7 +77,7 @@ def kinds(options):
             clean, in_din, began = accuracy(recognizer, test), accuracy(recognizer, noisy), time.process_time()
             list(feed_live(recognizer.stream(), talk))
             cpu = (time.process_time() - began) / talk.size * RATE
-        yield f"{' '.join(plan[:3])}: {clean:.1%}, in noise {in_din:.1%}, trained in {seconds:.0f} s, live CPU {cpu:.3f}"
+        yield f"{' '.join(plan[:3])}: {clean:.1%}, in noise {in_din:.1%}, training {seconds:.0f} s, live CPU {cpu:.3f}"
 
 
 def speakers(options):
@@ -128,7 +128,7 @@ def few(options):
 
 
 def intervals(options):
-    """Loud digits peak above a tenth of full scale. Each certain one is heard again with its samples moved to the bound."""
+    """Loud digits peak above a tenth of full scale. Certain ones are heard again, with samples moved to the bound."""
     (train, test), rng = split(options), np.random.default_rng(0)
     loud, certain, changed = [one for one in test if abs(one.audio).max() > 0.1], 0, 0
     with loaded(fit(train, Plan("interval")), reject=False) as recognizer:

@@ -1,12 +1,15 @@
-"""Builds the conformer's ONNX graph from a safetensors file.
+"""Builds the conformer as a series of ONNX graphs, from a safetensors file. `x` is (frames, hidden).
 
-Inputs
-    features    (mel frames, bands), normalised
-    skip        (1,) how many leading frames only give the subsampler its left context
-    memory_N    (past, 2 * hidden) layer N's keys and values for the frames before these
-    taps_N      (kernel // 2, hidden) the input of layer N's convolution for those frames
-Outputs
-    (frames, units) log probabilities, then each layer's memory and taps for the new frames
+    Stage      Inputs                            Outputs
+    subsample  features, skip                    x
+    attend_N   x, memory, distances, positions   x, memory
+    mix_N      x, taps                           x, taps
+    classify   x                                 (frames, units) log probabilities
+
+features: (mel frames, bands), normalised. skip: (1,) how many leading frames are only the subsampler's context.
+memory: (past, 2 * hidden) keys and values. taps: (kernel // 2, hidden) the convolution's inputs. Both are in half
+precision, and are taken for the frames before these and given for these.
+distances: (2,) the range of relative positions that occur. positions: (heads, frames, keys) indices into it.
 """
 
 from pathlib import Path
@@ -35,22 +38,30 @@ class ConformerGraph(Layers):
         self.shape = shape
         self.reach = shape.conv_kernel_size // 2
 
-    def build(self) -> None:
-        builder, layers = self.builder, range(self.shape.num_hidden_layers)
-        x = self.subsample(builder.input("features", ["mel_frames", self.shape.num_mel_bins]))
-        memories = [builder.input(f"memory_{n}", ["past", 2 * self.size]) for n in layers]
-        self.place_queries(self.op("Shape", x, end=1), self.op("Shape", memories[0], end=1))
-        caches = []
-        for n in track(layers, "Converting the model", console=Console(stderr=True)):
-            layer = f"encoder.layers.{n}"
-            x = self.feed_forward(x, layer, 1)
-            x, memory = self.attend(x, layer, memories[n])
-            x, taps = self.convolve(x, layer, builder.input(f"taps_{n}", [self.reach, self.size]))
-            x = self.norm(self.feed_forward(x, layer, 2), f"{layer}.norm_out")
-            caches += [memory, taps]
-        weight, bias = self.checkpoint.affine("ctc_head")
-        for value in self.op("LogSoftmax", self.op("Gemm", x, weight[..., 0], bias, transB=1)), *caches:
-            builder.output(value)
+    def rows(self) -> str:
+        return self.builder.input("x", ["frames", self.size])
+
+    def cached(self, name: str, shape: list[int | str]) -> str:
+        return self.op("Cast", self.builder.input(name, shape, TensorProto.FLOAT16), to=TensorProto.FLOAT)
+
+    def outputs(self, x: str, cache: str) -> None:
+        self.builder.output(x)
+        self.builder.output(self.op("Cast", cache, to=TensorProto.FLOAT16), TensorProto.FLOAT16)
+
+    def stage(self, name: str) -> None:
+        kind, _, number = name.partition("_")
+        layer = f"encoder.layers.{number}"
+        if kind == "subsample":
+            self.builder.output(self.subsample(self.builder.input("features", ["mel_frames", self.shape.num_mel_bins])))
+        elif kind == "attend":
+            x = self.feed_forward(self.rows(), layer, 1)
+            self.outputs(*self.attend(x, layer, self.cached("memory", ["past", 2 * self.size])))
+        elif kind == "mix":
+            x, taps = self.convolve(self.rows(), layer, self.cached("taps", [self.reach, self.size]))
+            self.outputs(self.norm(self.feed_forward(x, layer, 2), f"{layer}.norm_out"), taps)
+        else:
+            weight, bias = self.checkpoint.affine("ctc_head")
+            self.builder.output(self.op("LogSoftmax", self.op("Gemm", self.rows(), weight[..., 0], bias, transB=1)))
 
     def subsample(self, features: str) -> str:
         op = self.op
@@ -69,16 +80,6 @@ class ConformerGraph(Layers):
         weight, bias = self.checkpoint.affine("encoder.subsampling.linear")
         gain = self.size**0.5 if self.shape.scale_input else 1.0
         return op("Gemm", x, weight * gain, bias * gain, transB=1)
-
-    def place_queries(self, frames: str, past: str) -> None:
-        """Work out, once for all layers, which distances occur and which one each query and key are at."""
-        op = self.op
-        keys = op("Add", past, frames)
-        self.distances = op("Sub", [MAX_FRAMES + 1], keys), op("Add", [MAX_FRAMES], frames)
-        last = op("Squeeze", op("Sub", frames, [1]))
-        rows = op("Unsqueeze", op("Range", last, -1, -1), [1])
-        columns = op("Add", rows, op("Range", 0, op("Squeeze", keys), 1))
-        self.distance_index = op("Expand", columns, [self.heads, 1, 1])
 
     def silu(self, x: str) -> str:
         return self.op("QuickGelu", x, alpha=1.0, domain=MICROSOFT)
@@ -102,8 +103,10 @@ class ConformerGraph(Layers):
         keys, values = self.builder.multi("Split", 2, by_head(op("Concat", past, memory, axis=0)), num_outputs=2)
         table = sinusoids(self.size) @ checkpoint[f"{name}.relative_k_proj.weight"].T
         table = table.reshape(-1, self.heads, head_size).transpose(1, 0, 2)
-        by_distance = compare("bias_v", op("Slice", table, *self.distances, [1]))
-        scores = op("Add", compare("bias_u", keys), op("GatherElements", by_distance, self.distance_index, axis=2))
+        nearest = self.builder.multi("Split", 2, self.builder.input("distances", [2], TensorProto.INT64), num_outputs=2)
+        by_distance = compare("bias_v", op("Slice", table, *nearest, [1]))
+        positions = self.builder.input("positions", [self.heads, "frames", "keys"], TensorProto.INT64)
+        scores = op("Add", compare("bias_u", keys), op("GatherElements", by_distance, positions, axis=2))
         return op("Add", x, self.linear(self.mix(scores, values), f"{name}.o_proj")), memory
 
     def convolve(self, x: str, layer: str, past: str) -> tuple[str, str]:
@@ -124,9 +127,11 @@ class ConformerGraph(Layers):
         return op("Add", x, self.linear(self.silu(mixed), f"{name}.pointwise_conv2")), taps
 
 
-def build_graph(safetensors: Path, config: Config, graph: Path) -> None:
+def build_graphs(safetensors: Path, config: Config, folder: Path) -> None:
     checkpoint = Checkpoint(safetensors)
     if not 0 <= config.pad_token_id < config.vocab_size == len(checkpoint["ctc_head.weight"]):
         raise ValueError("its output layer does not match the vocabulary in config.json")
-    with building(graph) as builder:
-        ConformerGraph(builder, checkpoint, config.encoder_config).build()
+    shape = config.encoder_config
+    for name in track(shape.stages, "Converting the model", console=Console(stderr=True)):
+        with building(folder / f"{name}.onnx") as builder:
+            ConformerGraph(builder, checkpoint, shape).stage(name)

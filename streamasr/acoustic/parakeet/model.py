@@ -21,7 +21,7 @@ from streamasr.units import samples
 
 DEFAULT = "nvidia/parakeet-ctc-0.6b", "ad09ba1cc62743fbc9814de5d2016fca9096485a"
 FILES = "config.json", "tokenizer.json", "model.safetensors"
-GRAPH_VERSION = 1
+GRAPH_VERSION = 2
 """Raise this whenever the graph changes, so that cached ones are built again."""
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ def read_json(path: Path, kind: type[T], name: str) -> T:
 
 
 def convert(source: Path, name: str, target: Path) -> None:
-    from streamasr.acoustic.parakeet.graph import build_graph  # onnx is slow to import, and needed only here.
+    from streamasr.acoustic.parakeet.graph import build_graphs  # onnx is slow to import, and needed only here.
 
     config = read_json(source / "config.json", Config, name)
     vocab = read_json(source / "tokenizer.json", Tokenizer, name).model.vocab
@@ -58,7 +58,7 @@ def convert(source: Path, name: str, target: Path) -> None:
     spellings = (spellings + [""] * config.vocab_size)[: config.vocab_size]
     (target / "model.json").write_bytes(msgspec.json.encode(Description(config, spellings)))
     try:
-        build_graph(source / "model.safetensors", config, target / "graph.onnx")
+        build_graphs(source / "model.safetensors", config, target)
     except (SafetensorError, ValueError) as error:
         raise StreamasrError(f"model '{name}' has a damaged model.safetensors: {error}") from error
 
@@ -96,7 +96,7 @@ class Parakeet:
         folder = prepare(name)
         try:
             description = msgspec.json.decode((folder / "model.json").read_bytes(), type=Description)
-            self.encoder = Encoder(folder / "graph.onnx", description.config.encoder_config, threads)
+            self.encoder = Encoder(folder, description.config.encoder_config, threads)
         except Exception as error:  # onnxruntime's errors share no base.
             raise StreamasrError(
                 f"the converted model does not load; delete {folder} to rebuild it: {error}"

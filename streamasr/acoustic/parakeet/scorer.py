@@ -33,9 +33,9 @@ class ParakeetScorer:
         self._encoder, self._blank = encoder, blank
         self._cache = Cache(encoder.shape)
         self._normaliser = RunningNormaliser(encoder.shape.num_mel_bins)
-        self._begin()
+        self.begin(0)
 
-    def _begin(self) -> None:
+    def begin(self, start: int) -> None:
         self._log_mel = LogMel(self._encoder.shape.num_mel_bins)
         self._mel = self._log_mel.push(np.zeros(0, np.float32))
         self._audio: list[Floats] = []
@@ -84,7 +84,6 @@ class ParakeetScorer:
             self._normaliser.remember(self._heard()[: frames * STRIDE])
         else:
             self._cache.clear()
-        self._begin()
 
     def _heard(self) -> Floats:
         if self._audio:

@@ -22,6 +22,11 @@ class Conformer(Struct, frozen=True):
     subsampling_conv_kernel_size: Literal[3]
     subsampling_conv_stride: Literal[2]
 
+    @property
+    def stages(self) -> list[str]:
+        halves = (f"{half}_{layer}" for layer in range(self.num_hidden_layers) for half in ("attend", "mix"))
+        return ["subsample", *halves, "classify"]
+
 
 class Config(Struct, frozen=True):
     """A checkpoint's config.json."""

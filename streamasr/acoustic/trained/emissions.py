@@ -60,7 +60,7 @@ def in_context(arrays: Arrays, features: Floats) -> Floats:
 def layers(arrays: Arrays, rows: Floats, count: int) -> Floats:
     """Return the values of a perceptron's layer `count` before its nonlinearity."""
     for layer in range(count):
-        rows = (np.tanh(rows) if layer else rows) @ arrays[f"weights_{layer}"] + arrays[f"biases_{layer}"]
+        rows = (np.maximum(rows, 0) if layer else rows) @ arrays[f"weights_{layer}"] + arrays[f"biases_{layer}"]
     return rows
 
 

@@ -84,7 +84,10 @@ class TrainedHmm:
         self._header = header
         longest = max((len(said) for all_said in header.dictionary.values() for said in all_said), default=1)
         short = longest == 1 and header.centred and np.median((arrays["tying"] >= 0).sum(axis=-1)) < SHORT_STATES
-        self._scale, self._word_cost = np.float32(SCALES[header.kind] * (SHORT_GAIN if short else 1)), WORD_COST * (not short)
+        self._scale, self._word_cost = (
+            np.float32(SCALES[header.kind] * (SHORT_GAIN if short else 1)),
+            WORD_COST * (not short),
+        )
         self._emissions = EMISSIONS[header.kind](arrays)
         if self.score(np.zeros((1, header.recipe.count), np.float32)).shape != (1, *arrays["stays"].shape):
             raise ValueError("its scores do not match its units")
@@ -106,7 +109,9 @@ class TrainedHmm:
 
     def vocabulary(self, settings: Settings) -> Vocabulary:
         header = self._header
-        return Pronounced(Lexicon(self._phones, lambda: header.dictionary, lambda: bigram(header), self._word_cost), settings)
+        return Pronounced(
+            Lexicon(self._phones, lambda: header.dictionary, lambda: bigram(header), self._word_cost), settings
+        )
 
 
 class FuzzyHmm(TrainedHmm):

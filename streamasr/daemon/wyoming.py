@@ -1,0 +1,101 @@
+"""Speech-to-text for Home Assistant and other Wyoming clients. It offers nothing of the microphone or of control."""
+
+import asyncio
+from contextlib import suppress
+from importlib.metadata import version
+
+import msgspec
+from wyoming import asr, audio, error, info, ping
+from wyoming.event import Event, Eventable, async_read_event, async_write_event
+
+from streamasr import protocol
+from streamasr.daemon.hub import IDLE_SECONDS, MAX_MESSAGE_BYTES, Hub
+from streamasr.errors import StreamasrError
+from streamasr.text.continued import join_continued
+
+MAX_FINALS = 10_000
+
+
+class LimitedReader:
+    """The package would read a part of any length that a header names."""
+
+    def __init__(self, reader: asyncio.StreamReader) -> None:
+        self._reader, self.readline = reader, reader.readline
+
+    async def readexactly(self, count: int) -> bytes:
+        if count > MAX_MESSAGE_BYTES:
+            raise StreamasrError(f"a message is over the limit of {MAX_MESSAGE_BYTES >> 20} MB")
+        return await self._reader.readexactly(count)
+
+
+def description(model: str) -> info.Info:
+    common = {"attribution": info.Attribution("streamasr", ""), "installed": True, "version": version("streamasr")}
+    models = [info.AsrModel(model.rpartition("/")[2], description=None, languages=["en"], **common)]  # type: ignore[arg-type]
+    about = "Real-time speech recognition on a plain CPU"
+    return info.Info(
+        [info.AsrProgram("streamasr", description=about, models=models, supports_transcript_streaming=True, **common)]
+    )  # type: ignore[arg-type]
+
+
+class Conversation:
+    def __init__(self, hub: Hub, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._hub, self._reader, self._writer = hub, LimitedReader(reader), writer
+
+    async def serve(self) -> None:
+        with suppress(ConnectionError, TimeoutError, asyncio.IncompleteReadError):
+            try:
+                await self._converse()
+            except StreamasrError as problem:
+                await self._say(error.Error(str(problem), "refused"))
+            except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as problem:
+                await self._say(error.Error(f"a bad event: {problem!r}", "bad-event"))
+
+    async def _hear(self) -> Event:
+        async with asyncio.timeout(IDLE_SECONDS):
+            while (event := await async_read_event(self._reader)) and ping.Ping.is_type(event.type):  # type: ignore[arg-type]
+                await self._say(ping.Pong(ping.Ping.from_event(event).text))
+        if not event:
+            raise ConnectionError
+        await asyncio.sleep(0)
+        return event
+
+    async def _say(self, message: Eventable) -> None:
+        async with asyncio.timeout(IDLE_SECONDS):
+            await async_write_event(message.event(), self._writer)
+
+    async def _converse(self) -> None:
+        asked = asr.Transcribe()
+        while event := await self._hear():
+            if info.Describe.is_type(event.type):
+                await self._say(description(self._hub.listener.settings.model))
+            elif asr.Transcribe.is_type(event.type):
+                asked = asr.Transcribe.from_event(event)
+            elif audio.AudioStart.is_type(event.type) or audio.AudioChunk.is_type(event.type):
+                await self._transcribe(asked, event)
+                asked = asr.Transcribe()
+
+    async def _transcribe(self, asked: asr.Transcribe, event: Event) -> None:
+        """Each utterance is a chunk as soon as it ends. The transcript then joins them."""
+        request = msgspec.convert({"rate": event.data["rate"], "partials": False}, protocol.Open)
+        finals, told, converter = list[protocol.Final](), 0, audio.AudioChunkConverter(request.rate, 2, 1)
+
+        def deliver(found: protocol.Event) -> None:
+            if isinstance(found, protocol.Final) and found.text:
+                finals.append(found)
+
+        async with self._hub.channel(request, deliver) as channel:
+            await self._say(asr.TranscriptStart(asked.context, "en"))
+            while True:
+                if audio.AudioChunk.is_type(event.type):
+                    await channel.send(converter.convert(audio.AudioChunk.from_event(event)).audio)
+                if over := audio.AudioStop.is_type(event.type) or len(finals) > MAX_FINALS:
+                    await channel.close(finish=True)
+                for final in finals[told:]:
+                    await self._say(asr.TranscriptChunk(" " * bool(told) + final.text))
+                    told += 1
+                if over:
+                    break
+                event = await self._hear()
+        text = " ".join(final.text for final in join_continued(finals) if final.text)
+        await self._say(asr.Transcript(text, asked.context, "en"))
+        await self._say(asr.TranscriptStop())
