@@ -14,6 +14,7 @@ from streamasr.textfiles import read_text
 
 FILES = "hotwords", "grammar", "keywords", "lm", "rescore_lm", "dictionary", "lattices", "key"
 """In a settings file, these paths start from its folder."""
+Preset = Literal["battery", "balanced", "fastest"]
 Search = Literal["viterbi", "stack", "forward-backward", "exact", "word-dependent", "lattice"]
 
 
@@ -24,6 +25,7 @@ def about(metavar: str, description: str, **limits: Any) -> Meta:
 class Settings(Struct, frozen=True, kw_only=True):
     model: Annotated[str, about("MODEL", "parakeet, sphinx, a hub id, or a model's path", min_length=1)] = "parakeet"
     threads: Annotated[int, about("N", "threads for the acoustic model", ge=1, le=256)] = 2
+    preset: Annotated[Preset, about("|".join(get_args(Preset)), "how much CPU buys early words")] = "balanced"
     endpoint: Annotated[int, about("MS", "the silence that ends an utterance", ge=100, le=30_000)] = 500
     latency_budget: Annotated[int, about("MS", "how far processing may trail the audio", ge=10, le=60_000)] = 300
     beam: Annotated[float, about("NATS", "how far behind the best a path may fall", ge=0, le=1000)] = 0.0

@@ -14,6 +14,8 @@ from filelock import FileLock
 
 from streamasr.errors import StreamasrError
 
+SEAL = "checksum"
+
 
 def download(repository: str, revision: str | None, names: Sequence[str]) -> Path:
     """Return the folder that holds the named files of a hub repository."""
@@ -39,69 +41,61 @@ def digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:8]
 
 
+def fingerprint(folder: Path) -> bytes:
+    """Arrays are read whole, because kernels index by what they hold and check no bounds. Of a graph's weights,
+    which would take as long again as loading them, only the size counts."""
+    total = 0
+    for path in sorted(set(folder.iterdir()) - {folder / SEAL}):
+        total = zlib.crc32(f"{path.name} {path.stat().st_size}".encode(), total)
+        with path.open("rb") as file:
+            while path.suffix != ".weights" and (block := file.read(1 << 20)):
+                total = zlib.crc32(block, total)
+    return total.to_bytes(4)
+
+
+def is_whole(folder: Path) -> bool:
+    return (folder / SEAL).is_file() and (folder / SEAL).read_bytes() == fingerprint(folder)
+
+
 def converted(source: str, version: object, convert: Callable[[Path], None]) -> Path:
-    """Return the folder that `convert` filled for this `version` of `source`, calling it only if there is none.
+    """Return the folder that `convert` filled for this `version` of `source`, calling it only if there is none,
+    or if that is damaged.
 
     The folder gets its name only when it is whole and on disk, so an interrupted conversion leaves no trace
     that the next one would trust. Other versions are deleted.
     """
     name = f"{re.sub(r'[^0-9A-Za-z]+', '-', Path(source).name)}-{digest(source)}"
     folder = platformdirs.user_cache_path("streamasr") / f"{name}-{digest(version)}"
-    if folder.is_dir():
-        return folder
     draft = folder.with_suffix(".draft")
     try:
+        if is_whole(folder):
+            return folder
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_name(f"{name}.lock")):
-            if not folder.is_dir():
-                shutil.rmtree(draft, ignore_errors=True)
+            if not is_whole(folder):
+                for stale in folder.parent.glob(f"{name}-*"):
+                    shutil.rmtree(stale, ignore_errors=True)
                 draft.mkdir(mode=0o700)
                 try:
                     convert(draft)
+                    (draft / SEAL).write_bytes(fingerprint(draft))
                     for path in draft.iterdir():
                         with path.open("r+b") as file:
                             os.fsync(file.fileno())
                     draft.rename(folder)
                 finally:
-                    for stale in set(folder.parent.glob(f"{name}-*")) - {folder}:
-                        shutil.rmtree(stale, ignore_errors=True)
+                    shutil.rmtree(draft, ignore_errors=True)
     except OSError as error:
         raise StreamasrError(f"cannot store the model in {folder.parent}: {error}") from error
     return folder
 
 
 def mapped(source: str, version: object, build: Callable[[], Sequence[np.ndarray]]) -> list[np.ndarray]:
-    """Return the arrays that `build` makes for this `version` of `source`, memory-mapped from the cache.
-
-    Kernels index by what they hold and check no bounds, so arrays that have changed on disk are built again.
-    """
+    """Return the arrays that `build` makes for this `version` of `source`, memory-mapped from the cache."""
 
     def convert(folder: Path) -> None:
         for index, table in enumerate(build()):
             np.save(folder / f"{index:02}.npy", table)
-        seal(folder)
 
-    folder = converted(source, version, convert)
-    if not is_sealed(folder):
-        shutil.rmtree(folder, ignore_errors=True)
-        folder = converted(source, version, convert)
-    if not is_sealed(folder):
-        raise StreamasrError(f"the compiled form of {source} is damaged; delete {folder} to rebuild it")
-    return [np.asarray(np.load(path, mmap_mode="c")) for path in sorted(folder.glob("*.npy"))]
-
-
-def checksum(folder: Path) -> bytes:
-    total = 0
-    for path in sorted(folder.glob("*.npy")):
-        with path.open("rb") as file:
-            while block := file.read(1 << 20):
-                total = zlib.crc32(block, total)
-    return total.to_bytes(4)
-
-
-def seal(folder: Path) -> None:
-    (folder / "checksum").write_bytes(checksum(folder))
-
-
-def is_sealed(folder: Path) -> bool:
-    return (folder / "checksum").exists() and (folder / "checksum").read_bytes() == checksum(folder)
+    paths = sorted(converted(source, version, convert).glob("*.npy"))
+    return [np.asarray(np.load(path, mmap_mode="c")) for path in paths]

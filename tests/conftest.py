@@ -1,4 +1,3 @@
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -7,7 +6,7 @@ import pytest
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.recognition.setup import build_setup
 from streamasr.settings import Settings
-from tests.support import RunningDaemon, needs, until
+from tests.support import RunningDaemon, SoundServer, needs
 
 
 @pytest.fixture(autouse=True)
@@ -44,40 +43,11 @@ def serve(recognizer):
             daemon.process.kill()
 
 
-class SoundServer:
-    """A PulseAudio of our own, whose default source hears whatever is played: 48 kHz, stereo."""
-
-    def __init__(self, folder):
-        self.socket = folder / "pulse-socket"
-        self.start()
-
-    def start(self):
-        self.socket.unlink(missing_ok=True)
-        modules = [
-            "module-null-sink sink_name=mic rate=48000 channels=2 norewinds=1",
-            f"module-native-protocol-unix socket={self.socket} auth-anonymous=1",
-        ]
-        command = ["pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", *(f"--load={m}" for m in modules)]
-        self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
-        until(self.socket.exists)
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-
-    def play(self, path):
-        subprocess.run(["paplay", "--latency-msec=20", "-d", "mic", path], check=True)
-
-    def recorders(self):
-        return subprocess.check_output(["pactl", "list", "short", "source-outputs"]).count(b"\n")
-
-
 @pytest.fixture
 def sound(runtime, monkeypatch):
     needs("pulseaudio", "paplay")
-    (runtime / "alsa.conf").write_text("pcm.default { type pulse }")
-    monkeypatch.setenv("ALSA_CONFIG_PATH", str(runtime / "alsa.conf"))
-    monkeypatch.setenv("PULSE_SERVER", f"unix:{runtime}/pulse-socket")
+    for name, value in SoundServer.environment(runtime).items():
+        monkeypatch.setenv(name, value)
     server = SoundServer(runtime)
     yield server
     server.kill()

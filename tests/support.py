@@ -143,3 +143,44 @@ class ServingDaemon:
 
     def hears(self, *parts):
         self.process.stdin.write(pcm(*parts))
+
+
+class SoundServer:
+    """A PulseAudio of our own, whose default source hears whatever is played: 48 kHz, stereo."""
+
+    MICROPHONE = "module-null-sink sink_name=mic rate=48000 channels=2 norewinds=1"
+
+    def __init__(self, folder):
+        self.socket = folder / "pulse-socket"
+        self.start()
+
+    @staticmethod
+    def environment(folder):
+        (folder / "alsa.conf").write_text("pcm.default { type pulse }")
+        return {"ALSA_CONFIG_PATH": str(folder / "alsa.conf"), "PULSE_SERVER": f"unix:{folder}/pulse-socket"}
+
+    def unplug(self):
+        subprocess.run(["pactl", "unload-module", "module-null-sink"], check=True)
+
+    def plug(self):
+        subprocess.run(["pactl", "load-module", *self.MICROPHONE.split()], check=True, capture_output=True)
+
+    def start(self):
+        self.socket.unlink(missing_ok=True)
+        modules = [
+            self.MICROPHONE,
+            f"module-native-protocol-unix socket={self.socket} auth-anonymous=1",
+        ]
+        command = ["pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", *(f"--load={m}" for m in modules)]
+        self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+        until(self.socket.exists)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def play(self, path):
+        subprocess.run(["paplay", "--latency-msec=20", "-d", "mic", path], check=True)
+
+    def recorders(self):
+        return subprocess.check_output(["pactl", "list", "short", "source-outputs"]).count(b"\n")

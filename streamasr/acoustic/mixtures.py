@@ -27,7 +27,7 @@ class Mixtures(NamedTuple):
     owners: Ints
 
     @classmethod
-    def of(cls, means: Floats, variances: Floats, weights: Floats, widths: list[int], books: Ints) -> "Mixtures":
+    def of(cls, means: Floats, variances: Floats, weights: Floats, widths: list[int], books: np.ndarray) -> "Mixtures":
         """means, variances: (codebooks, Gaussians, features). weights: (units, streams, Gaussians).
         widths: each stream's number of features. books: each unit's codebook, in rising order."""
         if not (
@@ -43,10 +43,9 @@ class Mixtures(NamedTuple):
         streams, variances = np.cumsum([0, *widths], dtype=np.int32), np.maximum(variances, LEAST_VARIANCE)
         peaks = -0.5 * np.add.reduceat(np.log(2 * np.pi * variances), streams[:-1], axis=2)
         parts = means.mT, 0.5 / variances.mT, peaks.mT, np.maximum(weights, LEAST_WEIGHT).transpose(1, 2, 0)
-        means, precisions, peaks, weights = (np.ascontiguousarray(part, np.float32) for part in parts)
-        return cls(
-            means, precisions, peaks, weights, streams, np.searchsorted(books, range(len(means) + 1)).astype("i")
-        )
+        means, precisions, tops, weights = (np.ascontiguousarray(part, np.float32) for part in parts)
+        owners = np.searchsorted(books, range(len(means) + 1)).astype(np.int32)
+        return cls(means, precisions, tops, weights, streams, owners)
 
     def of_units(self, units: np.ndarray) -> "Mixtures":
         """Return the mixtures of just these units, each of which must have a codebook of its own."""
@@ -72,7 +71,7 @@ def log_densities(model: Mixtures, book: int, stream: int, frame: Floats, densit
 
 @njit(cache=True, nogil=True, fastmath=True, _nrt=False)  # type: ignore[call-overload]
 def mix_book(
-    model: Mixtures, book: int, features: Floats, reach: float, out: tuple[Floats, Floats, Floats, Floats]
+    model: Mixtures, book: int, features: Floats, reach: np.float32, out: tuple[Floats, Floats, Floats, Floats]
 ) -> None:
     (sums, offsets, densities, room), first, last = out, model.owners[book], model.owners[book + 1]
     total = room[: last - first]
@@ -95,7 +94,7 @@ def mix_book(
 
 
 @njit(cache=True, nogil=True)
-def mix(model: Mixtures, features: Floats, reach: float) -> tuple[Floats, Floats]:
+def mix(model: Mixtures, features: Floats, reach: np.float32) -> tuple[Floats, Floats]:
     """Return each unit's likelihood relative to its codebook's best Gaussians, and their (frames, codebooks) logs.
     One codebook is taken through all frames, so that it stays in the processor's cache."""
     _, gaussians, units = model.weights.shape

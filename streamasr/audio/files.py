@@ -9,6 +9,7 @@ import av
 import numpy as np
 import soxr
 
+from streamasr.audio.channels import Mixer
 from streamasr.errors import StreamasrError
 from streamasr.units import RATE, Floats
 
@@ -47,9 +48,9 @@ def read_blocks(path: Path) -> Iterator[Floats]:
             if not MIN_RATE <= rate <= MAX_RATE:
                 raise StreamasrError(f"{path} claims {rate} samples a second, outside {MIN_RATE} to {MAX_RATE}")
             to_floats = av.AudioResampler("flt", frame_size=BLOCK)
-            resampler = soxr.ResampleStream(rate, RATE, 1)
+            resampler, mixer = soxr.ResampleStream(rate, RATE, 1), Mixer(rate)
             for block in (block for frame in chain(run, [None]) for block in to_floats.resample(frame)):
-                yield resampler.resample_chunk(block.to_ndarray().reshape(block.samples, -1).mean(axis=1))
+                yield resampler.resample_chunk(mixer.mono(block.to_ndarray().reshape(block.samples, -1)))
             yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 

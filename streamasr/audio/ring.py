@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamasr.audio.channels import Mixer
 from streamasr.units import Floats
 
 CAPACITY_SECONDS = 40
@@ -37,9 +38,9 @@ class Ring:
         self._frames = np.zeros((round(seconds * rate), channels), np.float32)
         self._written = self._claimed = self._read = 0
         self._marks: deque[tuple[int, Mark]] = deque()
-        self._missed = 0.0
+        self._mixer, self._missed = Mixer(rate), 0.0
         self._closed = False
-        self._changed = threading.Event()
+        self._changed, self._urgent = threading.Event(), threading.Event()
 
     @property
     def backlog(self) -> float:
@@ -65,11 +66,19 @@ class Ring:
         """Have the reader meet `mark` after the audio written so far. Any thread may call this."""
         self._missed += mark.seconds if isinstance(mark, Lost) else 0
         self._marks.append((self._written, mark))
+        self._urgent.set()
         self._changed.set()
 
     def close(self) -> None:
         self._closed = True
+        self._urgent.set()
         self._changed.set()
+
+    def doze(self, seconds: float) -> None:
+        """Let audio gather for so long, unless some is waiting already or a mark comes."""
+        self._urgent.clear()
+        if not (self.backlog or self._marks or self._closed):
+            self._urgent.wait(seconds)
 
     def __iter__(self) -> Iterator[Floats | Mark]:
         """Yield mono blocks and marks in order, waiting for more until the ring is closed."""
@@ -94,4 +103,4 @@ class Ring:
             self._read = min(self._written, self._claimed - capacity * 3 // 4)
             return Lost((self._read - start) / self.rate, "overrun")
         self._read = until
-        return block.mean(axis=1)
+        return self._mixer.mono(block)

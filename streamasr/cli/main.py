@@ -19,7 +19,7 @@ TEXT = "punctuation", "capitals", "numbers", "drop_fillers"
 BEAMS = "beam", "adaptive_beam", "word_end_beam", "word_start_beam", "silence_beam", "opening_beam", "opening_frames"
 SEARCH = *BEAMS, "max_active", "min_active", "histogram", "search", "rescore_lm", "nbest"
 RECOGNITION = *MODEL, *WORDS, *TEXT, *SEARCH, "endpoint"
-LIVE = *RECOGNITION, "keywords", "wake", "awake", "early_punctuation", "latency_budget", "device", "input"
+LIVE = *RECOGNITION, "preset", "keywords", "wake", "awake", "early_punctuation", "latency_budget", "device", "input"
 EXTRAS = {"sklearn": "train", "matplotlib": "train"} | dict.fromkeys(
     ["aiohttp", "prometheus_client", "wyoming"], "serve"
 )

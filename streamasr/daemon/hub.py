@@ -120,7 +120,7 @@ class Hub:
             tap.partials = request.partials
             transcriber.taps = transcriber.taps | {
                 tap: partial(asyncio.get_running_loop().call_soon_threadsafe, numbered)
-            }  # type: ignore[dict-item]
+            }
             try:
                 yield tap
             finally:

@@ -31,7 +31,7 @@ def product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return np.einsum("fk,kb->fb", rows, matrix)
 
 
-def power_spectrum(frames: Floats, size: int) -> Floats:
+def power_spectrum(frames: np.ndarray, size: int) -> np.ndarray:
     spectrum = np.fft.rfft(frames, size)
     return spectrum.real**2 + spectrum.imag**2
 

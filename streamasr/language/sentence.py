@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from streamasr.language.phones import ANYWHERE, HmmWriter, Phones, Pronunciation, Way, place
+from streamasr.language.phones import ANYWHERE, Hmm, HmmWriter, Phones, Pronunciation, Way, place
 from streamasr.search.graph import NONE, Graph
 
 Onward = dict[int, list[Way]]
@@ -23,7 +23,7 @@ def sentence_graph(phones: Phones, words: Sequence[Sequence[Pronunciation]]) -> 
     writer, sounds, silence = HmmWriter(), list[Sound](), phones.silence
 
     def write(word: int, where: int, phone: int, left: int, onward: Onward) -> list[Way]:
-        variants = defaultdict(list)
+        variants: dict[Hmm, list[Way]] = defaultdict(list)
         for right, ways in onward.items():
             variants[phones.hmm(where, phone, left, right)] += ways
         sounds.append(Sound(word, phone))

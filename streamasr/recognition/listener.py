@@ -119,7 +119,7 @@ class Listener:
     def status(self) -> Status:
         source, transcriber = self._capture.source, self._transcriber
         lag_ms, level_db = (transcriber.lag_ms, transcriber.level_db) if transcriber else (0.0, SILENCE_DB)
-        pruning = transcriber.stream.budget.pruning if transcriber else self.settings
+        pruning = transcriber.stream.schedule.budget.pruning if transcriber else self.settings
         return Status(self._state(), lag_ms, level_db, pruning.beam, pruning.max_active, source.origin, source.name)
 
     def _state(self) -> State:

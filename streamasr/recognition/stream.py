@@ -1,9 +1,8 @@
-"""One source of audio: finds its utterances, and decides when each pass runs."""
+"""One source of audio: finds its utterances, and runs their passes."""
 
 import time
 from collections import deque
 from collections.abc import Callable
-from math import inf
 
 import numpy as np
 
@@ -11,29 +10,23 @@ from streamasr.acoustic.detector import STEP, Detector
 from streamasr.acoustic.model import MAX_LENGTH, AcousticModel, Scorer
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Event, Reason, Seconds
-from streamasr.recognition.budget import Budget
-from streamasr.recognition.endpointer import ONSET_STEPS, RELEASE, TAIL, Endpointer
+from streamasr.recognition.endpointer import ONSET_STEPS, TAIL, Endpointer
 from streamasr.recognition.phantoms import imagined
 from streamasr.recognition.reporter import Reporter
+from streamasr.recognition.schedule import Schedule
 from streamasr.recognition.setup import Setup
 from streamasr.recognition.timeline import Timeline
 from streamasr.recognition.utterance import Reading, Utterance
 from streamasr.units import RATE, Floats, samples
 
+LOUDEST = 1e6
+"""Beyond this, or not a number, a sample is a fault and counts as zero."""
 RECENT = samples(3000)
 """Audio kept for pre-roll, and for the words after a cut."""
 WORDLESS = samples(2000)
 """Sound that passes for speech but gives no word for this long, beyond the endpoint, ends the utterance."""
 PATIENT_LENGTH = samples(15_000)
 BRIDGEABLE = samples(300)
-LAST_PEEK = samples(100)
-"""How far into a pause its peek comes: a quick one, to be done before the closing pass. There are no more."""
-CLOSING_COST = 0.05
-"""Seconds that a closing pass takes for each second of audio. It is fixed, so that load never changes finals."""
-MIN_WINDOW = samples(4800)
-FINAL_COST = 0.07
-"""The same for a closing pass and the writing of its text, on a slow processor."""
-FINAL_SLACK = samples(80)
 
 
 class Stream:
@@ -61,11 +54,7 @@ class Stream:
         self._adopt(setup)
 
     def _adopt(self, setup: Setup) -> None:
-        self._setup, settings = setup, setup.settings
-        limit_ms = settings.latency_budget if self._live else inf
-        self.budget = Budget(limit_ms, setup.pruning, self.model.traits)
-        self._window = round(min(self.model.traits.window, max(MIN_WINDOW, limit_ms / 1000 / CLOSING_COST * RATE)))
-        self._endpoint = samples(settings.endpoint)
+        self._setup, self.schedule = setup, Schedule(self.model.traits, setup, self._live)
 
     @property
     def seconds(self) -> Seconds:
@@ -89,7 +78,7 @@ class Stream:
         if audio.ndim != 1 or audio.dtype.kind != "f":
             raise StreamasrError(f"audio must be one channel of floats, not {audio.dtype} of shape {audio.shape}")
         self._due = time.monotonic() - lag
-        audio = np.concatenate([self._unstepped, np.where(np.isfinite(audio), audio, 0)], dtype=np.float32)
+        audio = np.concatenate([self._unstepped, np.where(abs(audio) < LOUDEST, audio, 0)], dtype=np.float32)
         whole = audio.size // STEP * STEP
         self._unstepped = audio[whole:]
         for at in range(0, whole, RECENT):
@@ -97,7 +86,7 @@ class Stream:
             for step, probability in zip(block.reshape(-1, STEP), self._detector.push(block), strict=True):
                 self._step(step, probability)
         if self._utterance and peek and self._peek_is_due(self._utterance):
-            self._utterance.peek(self._due, hurry=self.budget.hurry or self._endpointer.quiet >= LAST_PEEK)
+            self._utterance.peek(self._due, self.schedule.hurry(self._endpointer.quiet))
             self._review(self._utterance)
         return self._take_events()
 
@@ -106,7 +95,7 @@ class Stream:
         if utterance := self._utterance:
             self._due = time.monotonic()
             utterance.break_off(self._unstepped)
-            overdue = self.patience and self._endpointer.quiet >= self._endpoint
+            overdue = self.patience and self._endpointer.quiet >= self.schedule.endpoint
             self._finish(utterance, "endpoint" if overdue else "flush")
         return self._take_events()
 
@@ -147,7 +136,7 @@ class Stream:
         if self._utterance:
             self._utterance.push(audio)
             self._peak = max(self._peak, probability)
-            self._schedule(self._utterance)
+            self._follow(self._utterance)
         elif self._endpointer.onset:
             self._begin(max(self._spent, self._endpointer.audio_start), self._position - ONSET_STEPS * STEP)
 
@@ -156,34 +145,24 @@ class Stream:
             self._adopt(self.setup)
         self._peak = float(onset == start)  # After a cut, the speech is already certain.
         self._onset, recent = max(start, onset), np.concatenate(self._recent)
-        self._utterance = Utterance(self.model.traits, self._setup, self._scorer, self.budget, start)
+        self._utterance = Utterance(self.model.traits, self._setup, self._scorer, self.schedule.budget, start)
         self._utterance.keep_scores |= bool(self.on_utterance)
         self._utterance.on_scores = self._share
         self._utterance.push(recent[recent.size - (self._position - start) :])
         self.reporter.begin(self._setup, self._utterance, self._onset / RATE)
 
-    def _schedule(self, utterance: Utterance) -> None:
+    def _follow(self, utterance: Utterance) -> None:
         """End the utterance, or run a closing pass, if this is the moment for it."""
-        overdue, length = self._endpointer.quiet - self._endpoint, utterance.end - utterance.start
+        overdue, length = self._endpointer.quiet - self.schedule.endpoint, utterance.end - utterance.start
         if self.patience and 0 <= overdue < STEP:
-            self.pauses.append((self._position - self._endpoint / 2) / RATE)
+            self.pauses.append((self._position - self.schedule.endpoint / 2) / RATE)
         if overdue >= (self.patience if length < PATIENT_LENGTH else 0) and not self.held:
             self._finish(utterance, "endpoint")
         elif length >= MAX_LENGTH:
             self._finish(utterance, "max_length")
-        elif self._closing_is_due(utterance):
+        elif self.schedule.closing_is_due(utterance, self._endpointer):
             self._close(utterance)
             self._review(utterance)
-
-    def _closing_is_due(self, utterance: Utterance) -> bool:
-        """One is due when the window is full. In a pause, one is due if it may find a command or a keyword, or
-        if waiting for the endpoint would make the final late. Should speech resume, that pass is no waste:
-        it settles all but the last of what it covers."""
-        quiet, unsettled = self._endpointer.quiet, self._endpointer.audio_end - utterance.settled
-        if utterance.closed >= self._endpointer.speech_end + TAIL:
-            return False
-        urgent = len(self._setup.spaces) > 1 or quiet + unsettled * FINAL_COST >= self._endpoint + FINAL_SLACK
-        return unsettled >= self._window or (self._live and quiet >= TAIL and urgent)
 
     def _close(self, utterance: Utterance) -> None:
         if not self._endpointer.covered(utterance.closed):
@@ -191,19 +170,17 @@ class Stream:
             utterance.close(utterance.end if end == self._position else end, self._due)
 
     def _peek_is_due(self, utterance: Utterance) -> bool:
-        quiet, fresh = self._endpointer.quiet, self._position - utterance.scored
         wanted = (self.partials or "keywords" in self._setup.spaces) and not self.reporter.sleeping_until
-        if not self._live or (self.model.traits.revises and not wanted):
-            return False
-        if quiet >= LAST_PEEK:
-            return quiet - RELEASE < fresh and quiet < TAIL and not self.budget.hurry
-        return min(fresh, self._position - self._onset) >= self.budget.peek_interval
+        fresh, since_onset = self._position - utterance.scored, self._position - self._onset
+        return self.schedule.peek_is_due(fresh, since_onset, self._endpointer.quiet, wanted)
 
     def _review(self, utterance: Utterance) -> None:
         """Act on what a pass found."""
         self.reporter.spot(ended=False)
         heard = utterance.heard()
-        wordless = utterance.scored - (heard[-1].end * RATE if heard else self._onset) >= self._endpoint + WORDLESS
+        wordless = (
+            utterance.scored - (heard[-1].end * RATE if heard else self._onset) >= self.schedule.endpoint + WORDLESS
+        )
         paused = self._endpointer.covered(utterance.closed)
         if not self.held and (wordless or (paused and self._is_complete_command(utterance))):
             self._finish(utterance, "endpoint")

@@ -35,7 +35,7 @@ class Chain(NamedTuple):
         initial[arcs["target"][heard & (sources == 0)]] = arcs["weight"][heard & (sources == 0)]
         final[sources[~heard]] = arcs["weight"][~heard]
         inner = heard & (sources > 0)
-        edges = np.rec.fromarrays([sources[inner], arcs["target"][inner], arcs["weight"][inner]], dtype=EDGE)  # type: ignore[call-overload]
+        edges = np.rec.fromarrays([sources[inner], arcs["target"][inner], arcs["weight"][inner]], dtype=EDGE)
         return cls(np.asarray(edges).view(EDGE), units, initial, final).weighted(edges["weight"])
 
     def weighted(self, weights: np.ndarray) -> "Chain":

@@ -66,6 +66,6 @@ def ctc_graph(spellings: Sequence[str], blank: int) -> Graph:
     arcs["scope"] = NONE
     states = np.zeros(units, STATE)
     states["last"] = states["last_null"] = units
-    states["group"] = [BOUNDARY if spellings[unit].startswith(" ") else INSIDE for unit in order]
+    states["group"] = [BOUNDARY if spellings[unit].startswith(" ") else INSIDE for unit in order.tolist()]
     states["group"][0] = SILENCE
     return Graph(states, arcs, 0, shared=True)

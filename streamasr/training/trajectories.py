@@ -25,7 +25,8 @@ from streamasr.units import Floats
 HIDDEN, UPDATES = (512, 9, 512), 8000
 STATES_PER_SEGMENT, LONGEST, ROUNDS = 3, 40, 6
 LEAST_VARIANCE, PRIOR_SEGMENTS, FEWEST_PAIRS = 1e-3, 3, 10
-PAUSE_COST = 1.0
+PAUSE_COST, FREEDOM = 1.0, 0.1
+COSTS = {"pl": 1.5, "plc": 4.0, "hybrid": 2.0, "three-state": 0.0}
 
 
 class Tracks(NamedTuple):
@@ -151,6 +152,15 @@ def best_coupling(model: Segments, tracks: Tracks) -> np.ndarray:
     return np.where(totals[3] >= FEWEST_PAIRS, totals[:3].argmax(axis=0) / 2, 0)
 
 
+def tightened(model: Segments, variant: str) -> Segments:
+    """The likeliest priors let any segment's track go almost anywhere, so that only its first frames say which
+    it is. Most of that freedom is counted as noise instead, and each word or phone gets a cost."""
+    priors, freed = model.priors.copy(), (1 - FREEDOM) * model.priors[..., 2]
+    priors[..., 2:] *= FREEDOM
+    onward = model.onward - COSTS[variant] * (model.labels > SILENCE)
+    return model._replace(priors=priors, noise=model.noise + freed * (0.5 if variant == "plc" else 1), onward=onward)
+
+
 def fit_segments(aligned: Aligned, variant: str) -> Trained:
     tracks = cut(aligned, variant)
     count, width, (onward, endings) = tracks.names.size, tracks.features.shape[1], successions(tracks)
@@ -166,6 +176,7 @@ def fit_segments(aligned: Aligned, variant: str) -> Trained:
         coupling[:-1] = 1 if variant == "plc" else ~begins
     for _ in range(0 if variant == "pl" else ROUNDS):
         model = maximise(model, tracks)
+    model = tightened(model, variant)
     arrays = {name: getattr(model, name).astype(np.float32) for name in Segments._fields[:6]}
     arrays |= tracks.network | {"labels": labels, "endings": endings.astype(np.float32)}
     return Trained(replace(tracks.header, variant=variant, ngrams=[], dictionary={}), arrays)

@@ -11,6 +11,8 @@ FRAMES_PER_GAUSSIAN, PRIOR_FRAMES = 70, 20
 """A variance is drawn towards that of all states together as if by so many frames."""
 SPLIT_DEVIATIONS = 0.3
 MOST_CODES, FRAMES_PER_CODE, PRIOR_COUNT = 256, 60, 0.02
+BACKGROUND_DOUBT = 100
+"""Silence is smoothed this much more, since a room may sound unlike any in training."""
 
 
 def normalisation(features: Floats) -> Arrays:
@@ -73,6 +75,7 @@ def update_tables(streams: int, corpus: Corpus, counts: Counts, tying: np.ndarra
         fit = KMeans(size, n_init=1, max_iter=30, random_state=0).fit
         old["codebooks"] = np.array([fit(stream).cluster_centers_ for stream in np.hsplit(sample, 3)[:streams]])
     tables = np.full((streams, old["codebooks"].shape[1], tying.max() + 1), PRIOR_COUNT)
+    tables[..., 0] *= BACKGROUND_DOUBT
     for table, found in zip(tables, np.hstack([codes(old, features) for features in corpus.each()]), strict=True):
         np.add.at(table, (found[counts.frames], tying[counts.states]), counts.shares)
     return old | {"tables": np.log(tables / tables.sum(axis=1, keepdims=True)).astype(np.float32)}

@@ -1,10 +1,12 @@
+import wave
+
 import numpy as np
 import pytest
 
 from streamasr.audio.files import read_audio
 from streamasr.errors import StreamasrError
 from streamasr.units import RATE
-from tests.support import encode
+from tests.support import SAYS_SECOND, SECOND, encode, pcm, said
 
 TONE = (0.3 * np.sin(2 * np.pi * 440 * np.arange(2 * RATE) / RATE)).astype(np.float32)
 
@@ -43,3 +45,18 @@ def test_an_unreadable_file_is_named(tmp_path, content):
         (tmp_path / "bad.wav").write_bytes(content)
     with pytest.raises(StreamasrError, match=r"bad\.wav"):
         read_audio(tmp_path / "bad.wav")
+
+
+@pytest.mark.parametrize("second", [0, -1])
+def test_speech_on_one_channel_or_in_opposite_phase_keeps_its_level(tmp_path, second):
+    with wave.open(str(tmp_path / "a.wav"), "wb") as file:
+        file.setparams((2, 2, RATE, 0, "NONE", ""))
+        file.writeframes(pcm(np.column_stack([TONE, second * TONE]).ravel()))
+    assert read_audio(tmp_path / "a.wav").std() >= TONE.std() * 0.49
+
+
+@pytest.mark.parametrize(
+    ("codec", "rate", "layout"), [("pcm_u8", 8000, "mono"), ("pcm_mulaw", 8000, "mono"), ("pcm_s24le", 192_000, "5.1")]
+)
+def test_any_format_is_recognised(recognizer, tmp_path, codec, rate, layout):
+    assert said(recognizer.transcribe(encode(tmp_path / "a.wav", SAYS_SECOND, codec, rate, layout))) == [SECOND]

@@ -68,6 +68,16 @@ def test_listening_resumes_after_the_sound_server_restarts(sound, serve):
     until(lambda: said(daemon.finals) == [FIRST, SECOND])
 
 
+def test_a_source_that_is_removed_and_added_back_is_heard_again(sound, serve):
+    daemon = serve("--model", "sphinx").reaches("listening")
+    sound.unplug()
+    daemon.reaches("no_device")
+    sound.plug()
+    until(lambda: of(Gap, daemon.events))
+    sound.play(SAMPLE)
+    until(lambda: "computer" in " ".join(said(daemon.finals)))
+
+
 def test_a_suspended_daemon_reports_the_gap_and_keeps_its_clock(sound, serve):
     daemon = serve().reaches("listening")
     daemon.process.send_signal(signal.SIGSTOP)

@@ -12,7 +12,7 @@ from streamasr.settings import Settings
 from streamasr.training import classifiers, trajectories
 from streamasr.training.choice import fit, train
 from streamasr.training.plan import Plan
-from tests.support import AUDIO, encode, fed, of, quiet, said, streamasr
+from tests.support import AUDIO, encode, fed, of, pcm, quiet, said, streamasr
 from tests.training.commands import COMMANDS, examples, spoken_at
 
 PLANS = [Plan(kind, variant) for kind, variants in KINDS.items() for variant in variants or [""]]
@@ -80,18 +80,10 @@ def test_enrol_retrain_and_compare(tmp_path):
         for part in (quiet(0.5), spoken_at(name, speed), quiet(0.7))
     ]
     (tmp_path / "phrases.txt").write_text("Phrases\r\n" + "\r\n\r\n".join(COMMANDS.values()))
-    with encode(tmp_path / "session.wav", np.concatenate(session)).open("rb") as audio:
-        audio.seek(44)
-        enrolled = streamasr(
-            "enroll",
-            "phrases.txt",
-            "--examples=3",
-            "--input=-",
-            "--keep=kept",
-            "--out=mine",
-            cwd=tmp_path,
-            stdin=audio.detach(),
-        )
+    (tmp_path / "session").write_bytes(pcm(*session))
+    with (tmp_path / "session").open("rb") as audio:
+        flags = "--examples=3", "--input=-", "--keep=kept", "--out=mine"
+        enrolled = streamasr("enroll", "phrases.txt", *flags, cwd=tmp_path, stdin=audio)
     assert "[9/9] Say: go to sleep" in enrolled.stdout and "Chose" in enrolled.stdout
     assert (tmp_path / "mine").stat().st_mode & 0o777 == 0o600
     assert streamasr("train", "kept/manifest.tsv", "--kind=gmm", "--out=other", cwd=tmp_path).returncode == 0

@@ -65,6 +65,8 @@ def test_platts_sigmoid_meets_its_softened_targets():
 
 @pytest.mark.parametrize("colouring", [0, 0.5])
 def test_states_are_split_by_the_contexts_that_matter(colouring):
-    topology, corpus, _ = corpus_of([("ba",), ("ca",)] * 100, {"ba": [("B", "A")], "ca": [("C", "A")]}, colouring)
-    table = tie(corpus, topology.flat_start(corpus.bounds), topology.contexts, topology.untied())
+    topology, corpus, tying = corpus_of([("ba",), ("ca",)] * 100, {"ba": [("B", "A")], "ca": [("C", "A")]}, colouring)
+    rounds = [partial(updates.update_gaussians, 1)]
+    _, counts = baum_welch(corpus, topology.flat_start(corpus.bounds), tying, rounds, EMISSIONS["gmm"])
+    table = tie(corpus, counts, topology.contexts, topology.untied())
     assert (table[1, 2, 0, 1] != table[1, 3, 0, 1]) == bool(colouring)

@@ -4,7 +4,7 @@ import shlex
 from argparse import ArgumentParser
 from pathlib import Path
 
-from tools.benchmark import connected, decoders, files, live, own_words, sphinx, trained, written
+from tools.benchmark import connected, decoders, files, live, own_words, serving, sphinx, trained, written
 from tools.benchmark.peers import PEERS
 
 PARTS = {
@@ -15,7 +15,7 @@ PARTS = {
         *(own_words.alarms, own_words.grammars, own_words.ngrams, own_words.confidence, decoders.decoders),
         *(sphinx.sphinx, sphinx.pruning, sphinx.strategies, sphinx.spike),
         *(trained.kinds, trained.speakers, trained.few, trained.intervals, trained.hmmlearn),
-        *(connected.an4, connected.phones),
+        *(connected.an4, connected.phones, serving.streams, serving.interfaces),
     )
 }
 
@@ -27,6 +27,7 @@ parser.add_argument("--recognizers", nargs="+", default=["streamasr", *PEERS], c
 parser.add_argument("--flags", type=shlex.split, default=[], help="further options for streamasr")
 parser.add_argument("--pyctcdecode", metavar="PYTHON", help="an interpreter that has it; it needs numpy 1")
 parser.add_argument("--plots", type=Path, default=Path("docs/plots"), metavar="FOLDER")
+parser.add_argument("--clips", type=int, metavar="N", help="for latency: only the first so many of a set")
 options = parser.parse_args()
 for name in options.parts:
     for line in PARTS[name](options):

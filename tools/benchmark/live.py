@@ -36,17 +36,23 @@ def stream(options):
         yield f"{folder} as one stream: WER {error_rate(session, clips, starts):.2f}"
 
 
+def timed_recording(folder, most):
+    """Return the first clips that have word times as one recording, where each starts, and the words."""
+    words = read_times(folder / "words.tsv")
+    clips = [clip for clip in read_manifest(folder / "manifest.tsv") if clip.path.resolve() in words][:most]
+    audio, starts = join(clips)
+    reference = [
+        Word(word.word, start + word.start, start + word.end, 1)
+        for clip, start in zip(clips, starts, strict=False)
+        for word in words[clip.path.resolve()]
+    ]
+    return audio, starts, reference
+
+
 def latency(options):
     """Delays, CPU and memory with partials, in real time, on the sets that have word times."""
     for folder in (options.speech / name for name in options.sets if (options.speech / name / "words.tsv").exists()):
-        words = read_times(folder / "words.tsv")
-        clips = [clip for clip in read_manifest(folder / "manifest.tsv") if clip.path.resolve() in words]
-        audio, starts = join(clips)
-        reference = [
-            Word(word.word, start + word.start, start + word.end, 1)
-            for clip, start in zip(clips, starts, strict=False)
-            for word in words[clip.path.resolve()]
-        ]
+        audio, starts, reference = timed_recording(folder, options.clips)
         session = play(audio, EVERYTHING, options.flags)
         found = delays(session, reference)
         yield from (f"{folder.name} {kind} latency: {summary(found[kind])}" for kind in found if kind != "changed")

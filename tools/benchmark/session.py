@@ -1,5 +1,6 @@
 """Plays audio into a real daemon and records what a subscriber receives."""
 
+import multiprocessing
 import subprocess
 import tempfile
 import threading
@@ -46,8 +47,11 @@ def feed_live(stream, audio):
         yield from stream.feed(audio[at : at + BLOCK])
 
 
-def play(audio, topics, flags=(), paced=True):
-    """Feed `serve --input -`. When `paced`, each block is written as its last sample would be spoken."""
+def play(audio, topics, flags=(), paced=True, company=None):
+    """Feed `serve --input -`. When `paced`, each block is written as its last sample would be spoken.
+
+    company: run in a process of its own meanwhile, with the daemon's `pub` and an event that ends it.
+    """
     with tempfile.TemporaryDirectory() as folder:
         pub, control = f"ipc://{folder}/pub", f"ipc://{folder}/control"
         command = [*STREAMASR, "serve", "--input", "-", "--pub", pub, "--control", control, *flags]
@@ -65,6 +69,9 @@ def play(audio, topics, flags=(), paced=True):
             subscriber = threading.Thread(target=subscribe, daemon=True)
             subscriber.start()
             assert listening.wait(600), "the daemon did not start"
+            over = multiprocessing.Event()
+            if company:
+                multiprocessing.Process(target=company, args=[pub, over], daemon=True).start()
             pcm = (audio.clip(-1, 1) * 32767).astype("<i2")
             cpu, origin, peak = sum(daemon.cpu_times()[:2]), time.monotonic(), 0
             for at in range(0, pcm.size, BLOCK):
@@ -74,6 +81,7 @@ def play(audio, topics, flags=(), paced=True):
                 if at % RATE == 0:
                     peak = max(peak, daemon.memory_info().rss)
             cpu = (sum(daemon.cpu_times()[:2]) - cpu) / (pcm.size / RATE)
+            over.set()
             daemon.stdin.close()
             subscriber.join()
     return Session([(arrival - origin, event) for arrival, event in events], cpu, peak / 1e6, origin - launched)

@@ -5,8 +5,6 @@ that: each encodes every unsettled frame, and settles all but the last two secon
 the new frames and a few old ones on the cache of the rest, and now and then a refresh goes further back.
 """
 
-from itertools import cycle
-
 import numpy as np
 
 from streamasr.acoustic.model import Scores
@@ -21,8 +19,8 @@ STRIDE = 8
 RIGHT_CONTEXT = 24
 SEAM_RANGE = 5
 SURE = np.log(0.95)
-PEEK_DEPTHS = (5, 5, 24)
-"""How many old frames successive peeks encode again."""
+PEEK_DEPTH, REFRESH_INTERVAL = 5, 11
+"""A peek encodes so many old frames again. After so many new ones, it goes back by RIGHT_CONTEXT instead."""
 ECHO_RANGE = 4
 PADDING = 3
 """Frames of the mean after a peek's audio. The model finishes the word in progress into them."""
@@ -44,19 +42,22 @@ class ParakeetScorer:
 
     def _rescored(self, unsettled: list[Floats]) -> None:
         self._rows = unsettled
-        self._depths = cycle(PEEK_DEPTHS)
+        self._refreshed = len(unsettled)
 
     def push(self, audio: Floats) -> None:
         self._audio.append(audio)
 
     def peek(self, hurry: bool) -> Scores:
         mel = self._heard()
-        first = max(0, len(self._rows) - (min(PEEK_DEPTHS) if hurry else next(self._depths)))
+        frames = len(mel) // STRIDE - self._settled
+        refresh = not hurry and frames - self._refreshed >= REFRESH_INTERVAL
+        first = max(0, len(self._rows) - (RIGHT_CONTEXT if refresh else PEEK_DEPTH))
+        self._refreshed = frames if refresh or not first else self._refreshed
         padding = PADDING * STRIDE - len(mel) % STRIDE
         self._rows[first:] = self._encode(mel, first, padding)
         self._drop_echo(first)
         values = np.array(self._rows)
-        del self._rows[len(mel) // STRIDE - self._settled :]
+        del self._rows[frames:]
         return Scores(values, 0)
 
     def _drop_echo(self, seam: int) -> None:

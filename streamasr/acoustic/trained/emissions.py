@@ -37,7 +37,7 @@ def standardised(arrays: Arrays, features: Floats) -> Floats:
     return (features - arrays["centre"]) / arrays["spread"]
 
 
-def squared_distances(rows: Floats, centres: Floats) -> Floats:
+def squared_distances(rows: Floats, centres: Floats) -> np.ndarray:
     return np.square(rows).sum(axis=1)[:, None] - 2 * rows @ centres.T + np.square(centres).sum(axis=1)
 
 
@@ -86,7 +86,7 @@ def support_vectors(arrays: Arrays, features: Floats) -> Floats:
 
 def for_all_units(score: Callable[[Arrays, Floats], Floats]) -> Callable[[Arrays], Emissions]:
     return lambda arrays: (
-        lambda features, units=None: np.ascontiguousarray(  # type: ignore[misc]
+        lambda features, units=None: np.ascontiguousarray(
             score(arrays, features)[:, slice(None) if units is None else units], np.float32
         )
     )

@@ -21,7 +21,7 @@ from streamasr.search.trajectory import TrajectoryDecoder
 from streamasr.settings import Settings
 from streamasr.units import Floats
 
-REACH, SCALE = 5, 0.3
+REACH, SCALE = 5, 0.45
 NEVER = -1e6
 """Stands for minus infinity in a file."""
 PRUNING = Pruning(beam=16.0, max_active=300)
