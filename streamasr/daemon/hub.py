@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 from msgspec.structs import replace
@@ -118,9 +118,12 @@ class Hub:
             main.timeline = main.timeline or timeline
             tap = Stream(main.model, setup, True, request.name, SharedScorer(main.timeline, main.score_until))
             tap.partials = request.partials
-            transcriber.taps = transcriber.taps | {
-                tap: partial(asyncio.get_running_loop().call_soon_threadsafe, numbered)
-            }
+            loop = asyncio.get_running_loop()
+
+            def emit(event: Event) -> None:
+                loop.call_soon_threadsafe(numbered, event)
+
+            transcriber.taps = transcriber.taps | {tap: emit}
             try:
                 yield tap
             finally:

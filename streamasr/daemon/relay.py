@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,7 +23,12 @@ class Relay:
         self, settings: Settings, endpoint: str, emit: Callable[[Event], None], partials: bool, name: str | None
     ) -> None:
         lists = {key: read_text(Path(file)) for key in ("hotwords", "grammar") if (file := getattr(settings, key))}
-        self._options = {"endpoint": settings.endpoint, "nbest": settings.nbest, "partials": partials, **lists}
+        self._options: dict[str, Any] = {
+            "endpoint": settings.endpoint,
+            "nbest": settings.nbest,
+            "partials": partials,
+            **lists,
+        }
         self._options |= {"name": name, "publish": True} if name else {}
         self._source, self._address, self._emit = choose_source(settings), (endpoint, settings.key), emit
         self._stopping, self._stopped, self._errors = threading.Event(), threading.Event(), list[Exception]()

@@ -111,8 +111,8 @@ class Router:
 
     async def _receive(self) -> None:
         while True:
-            await self._socket.poll()
-            identity, *frames = self._socket.recv_multipart(zmq.NOBLOCK).result()
+            await self._socket.poll()  # Unlike a receive, this loses nothing if it is cancelled.
+            identity, *frames = await self._socket.recv_multipart(zmq.NOBLOCK)
             try:
                 self._take(identity, parse_message(frames))
             except StreamasrError as error:
@@ -135,7 +135,7 @@ class Router:
 
     def _send(self, identity: bytes, event: Event) -> bool:
         try:
-            self._socket.send_multipart([identity, event.topic.encode(), pack(event)], zmq.NOBLOCK).result()
+            self._socket.send_multipart([identity, event.topic.encode(), pack(event)], zmq.NOBLOCK).result()  # type: ignore[attr-defined]
         except zmq.ZMQError:
             return False
         return True

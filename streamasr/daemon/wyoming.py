@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from importlib.metadata import version
+from pathlib import Path
 
 import msgspec
 from wyoming import asr, audio, error, info, ping
@@ -29,12 +30,12 @@ class LimitedReader:
 
 
 def description(model: str) -> info.Info:
-    common = {"attribution": info.Attribution("streamasr", ""), "installed": True, "version": version("streamasr")}
-    models = [info.AsrModel(model.rpartition("/")[2], description=None, languages=["en"], **common)]  # type: ignore[arg-type]
+    ours, number = info.Attribution("streamasr", ""), version("streamasr")
+    models = [info.AsrModel(Path(model).name, ours, True, None, number, ["en"])]
     about = "Real-time speech recognition on a plain CPU"
     return info.Info(
-        [info.AsrProgram("streamasr", description=about, models=models, supports_transcript_streaming=True, **common)]
-    )  # type: ignore[arg-type]
+        [info.AsrProgram("streamasr", ours, True, about, number, models, supports_transcript_streaming=True)]
+    )
 
 
 class Conversation:

@@ -140,6 +140,6 @@ def build_trellis(space: Space, scores: Floats, pruning: Pruning) -> Trellis:
     """Keep what lies within the lattice beam of the best path."""
     rows, future = sweep(space.graph, space.language, *forward(space, scores, pruning), scores, pruning.lattice_beam)
     steps: dict[int, list[Step]] = {}
-    for source, *step in rows:
-        steps.setdefault(source, []).append(Step(*step))
+    for row in rows:
+        steps.setdefault(row[0], []).append(Step(*row[1:]))
     return Trellis(steps, future, len(future) - 1 if steps else NONE)

@@ -22,7 +22,7 @@ from streamasr.training.templates import train_templates
 from streamasr.units import RATE
 
 FOLDS, ENOUGH_TRIALS, MANY_EXAMPLES = 5, 250, 20
-ACCEPTED, MARGIN, LOOSE_MARGIN = 98, 1.04, 2.0
+ACCEPTED, MARGIN, LOOSE_MARGIN = 98, 1.06, 2.0
 """The percentile of held-out misfits that sets the tolerance, and what it is multiplied by."""
 ROOM_DB = -45.0
 

@@ -14,7 +14,7 @@ from streamasr.training.plan import Plan
 from streamasr.units import Floats
 
 MOST_TEMPLATES, OUTLINE_FRAMES, TRIALS = 60, 12, 100
-LIFTER = 6
+LIFTER = 12
 CRISP = 0.0, 1e8
 MEMBERSHIPS = (0.5, 90), (2, 60), (0.5, 40)
 """Candidates for the tolerance and the limit, as percentiles of the distance between any two frames."""

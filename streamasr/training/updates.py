@@ -47,9 +47,8 @@ def update_gaussians(most: int, corpus: Corpus, counts: Counts, tying: np.ndarra
     for unit, rows in enumerate(np.split(order, np.searchsorted(units[order], np.arange(1, size)))):
         frames, shares = corpus.features[counts.frames[rows]], counts.shares[rows, None].astype(np.float32)
         if old and (count := min(most, int(shares.sum() / FRAMES_PER_GAUSSIAN))) > 1:
-            shares = shares * responsibilities(
-                frames, *split(*(old[name][unit] for name in ("means", "variances", "weights")), count)
-            )
+            gaussians = split(old["means"][unit], old["variances"][unit], old["weights"][unit], count)
+            shares = shares * responsibilities(frames, *gaussians)
         used = shares.shape[1]
         mass[unit, :used, 0], sums[unit, :used], squares[unit, :used] = (
             shares.sum(axis=0),

@@ -1,6 +1,7 @@
 """How each kind of trained HMM scores a frame. Features are cepstra with their deltas and double deltas."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -33,7 +34,7 @@ def gaussians(arrays: Arrays) -> Emissions:
     return score
 
 
-def standardised(arrays: Arrays, features: Floats) -> Floats:
+def standardised(arrays: Arrays, features: Floats) -> np.ndarray:
     return (features - arrays["centre"]) / arrays["spread"]
 
 
@@ -85,11 +86,10 @@ def support_vectors(arrays: Arrays, features: Floats) -> Floats:
 
 
 def for_all_units(score: Callable[[Arrays, Floats], Floats]) -> Callable[[Arrays], Emissions]:
-    return lambda arrays: (
-        lambda features, units=None: np.ascontiguousarray(
-            score(arrays, features)[:, slice(None) if units is None else units], np.float32
-        )
-    )
+    def emissions(arrays: Arrays, features: Floats, units: np.ndarray | None = None) -> Floats:
+        return np.ascontiguousarray(score(arrays, features)[:, slice(None) if units is None else units], np.float32)
+
+    return lambda arrays: partial(emissions, arrays)
 
 
 EMISSIONS = {

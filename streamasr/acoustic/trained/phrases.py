@@ -87,7 +87,7 @@ class PhraseDecoder:
         if not match or match.scores.max() == -np.inf:
             return replace(Lattice.from_sentences([([], 0.0)]), misfit=np.inf)
         sentences = []
-        for phrase in np.flatnonzero(match.scores > -np.inf):
+        for phrase in np.flatnonzero(match.scores > -np.inf).tolist():
             words = self._phrases[phrase].split()
             edges = np.linspace(match.extent.start, match.extent.stop, len(words) + 1).round().astype(int).tolist()
             spans = [Span(0, word, first, end - 1) for word, (first, end) in zip(words, pairwise(edges), strict=True)]

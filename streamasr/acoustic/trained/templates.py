@@ -18,7 +18,7 @@ from streamasr.search.warp import Templates, warp
 from streamasr.settings import Settings
 from streamasr.units import Floats
 
-SLOPE_WEIGHT, SHARPNESS = 3.0, 30.0
+SLOPE_WEIGHT, SHARPNESS = 2.5, 30.0
 MOST_EXTENTS = 16
 
 
@@ -90,7 +90,10 @@ class TemplateModel:
         others = np.sort(found[found < inf])[1:]
         certain = self._is_certain(frames, int(found.argmin())) if ended and self._header.kind == "interval" else None
         return Match(
-            -SHARPNESS * found / best, speech, float(best / np.sqrt(others.mean() if others.size else best)), certain
+            -SHARPNESS * found / best,
+            speech,
+            float(best / np.sqrt(others.mean() if others.size else best)),
+            certain,
         )
 
     def _is_certain(self, frames: Floats, phrase: int) -> bool:
