@@ -42,8 +42,13 @@ def split_row(line: str, separator: str) -> list[str]:
 
 def read_table(table: Path, *needed: str) -> Iterator[tuple[str, dict[str, str]]]:
     """Yield each row's place, and its cells by column."""
-    lines = read_text(table).split("\n")
-    header, separator, names = find_header(lines, table, needed)
+    text = read_text(table)
+    header, separator, names = find_header(text.split("\n"), table, needed)
+    # A spreadsheet quotes a cell with line breaks. They move to the row's end, so that lines keep their numbers.
+    broken = rf'(?<={separator})"[^"{separator}\n]*\n[^"{separator}]*"(?={separator}|$).*'
+    lines = re.sub(broken, lambda row: row[0].replace("\n", " ") + "\n" * row[0].count("\n"), text, flags=re.M).split(
+        "\n"
+    )
     for number, line in enumerate(lines[header + 1 :], header + 2):
         cells = [cell.strip() for cell in split_row(line, separator)]
         if any(cells):
@@ -70,7 +75,7 @@ def read_times(table: Path) -> dict[Path, list[Word]]:
     times = defaultdict(list)
     for place, row in read_table(table, "path", "start", "end", "label"):
         seconds = [row[column].replace(",", ".") for column in ("start", "end")]
-        if not all(re.fullmatch(r"[0-9]{1,6}(\.[0-9]*)?", cell) for cell in seconds):
+        if not all(re.fullmatch(r"[0-9]{1,6}(\.[0-9]*)?([eE][-+]?0*[0-9])?", cell) for cell in seconds):
             raise StreamasrError(f"{place}: 'start' and 'end' must be seconds")
         times[(table.parent / row["path"]).resolve()].append(
             Word(row["label"], float(seconds[0]), float(seconds[1]), 1)

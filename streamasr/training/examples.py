@@ -16,7 +16,7 @@ from streamasr.text.spoken import WORD
 from streamasr.units import RATE, Floats, samples
 
 QUIETEST, SHORTEST, SHORTEST_WORD, LONGEST = 3 / 32768, samples(100), samples(60), samples(60_000)
-PAUSE = samples(160)
+PAUSE, ROOMS_DB = samples(160), (-60, -12)
 COMMAND_FLOOR, SENTENCE_FLOOR = 2e-4, 2e-6
 LEAST_EXAMPLES, CONNECTED_WORDS, MOST_COMMANDS, WARP = 10, 3, 50, 12
 NARROW_BAND, WIDE_BAND = 3800.0, 7600.0
@@ -119,4 +119,4 @@ def varied(examples: Sequence[Example]) -> Iterator[Example]:
             yield in_a_room(at_speed(example, rng.integers(-WARP, WARP + 1) / 100 + 1), rng, rng.uniform(-80, -45))
     else:
         for _ in range(max(1, round(LEAST_EXAMPLES / each))):
-            yield from (in_a_room(example, rng, rng.uniform(-70, -25)) for example in examples)
+            yield from (in_a_room(example, rng, rng.uniform(*ROOMS_DB)) for example in examples)

@@ -34,3 +34,9 @@ def test_errors_are_pooled_after_normalising():
     errors = word_errors(["Mr. Hale has 20 colours.", "red fox"], ["mister hale has twenty colors", "bed fox too"])
     assert errors == (7, 1, 0, 1)
     assert errors.percent == pytest.approx(200 / 7)
+
+
+def test_a_cell_may_hold_a_line_break_and_a_text_an_open_quote(tmp_path):
+    (tmp_path / "a.wav").touch()
+    (tmp_path / "m").write_text('path\ttext\na.wav\t"lights\non"\na.wav\t"Well\na.wav\tno"')
+    assert [clip.text for clip in read_manifest(tmp_path / "m")] == ["lights on", '"Well', 'no"']

@@ -32,6 +32,8 @@ SCALES = {"gmm": 1 / 14, "fuzzy": 1 / 14, "discrete": 1 / 6, "mlp": 1 / 5, "svm"
 WORD_COST, SILENCE, MAX_STATES = 1.5, 0, 32
 SHORT_STATES, SHORT_GAIN = 4, 2.0
 """Words of so few states are phones. Their frames count this much more, and they cost nothing extra."""
+BACKGROUND_COSTS = {"gmm": 0.45, "fuzzy": 0.45, "discrete": 0.9, "mlp": 0.9, "svm": 0.9}
+"""Around commands, a pause may hold any noise: it scores at most this far below a frame's best unit."""
 REACH = 4 + CONTEXT
 
 
@@ -101,7 +103,12 @@ class TrainedHmm:
         self.traits = FRAMEWISE._replace(decoder=Fitting, tolerance=header.tolerance or inf)
 
     def score(self, cepstra: Floats) -> Floats:
-        return self._emissions(with_deltas(cepstra)) * self._scale
+        scores = self._emissions(with_deltas(cepstra)) * self._scale
+        if not self._header.centred:
+            scores[:, SILENCE] = np.maximum(
+                scores[:, SILENCE], scores.max(axis=1) - BACKGROUND_COSTS[self._header.kind]
+            )
+        return scores
 
     def scorer(self) -> FramewiseScorer:
         recipe = self._header.recipe
