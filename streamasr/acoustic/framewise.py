@@ -17,7 +17,7 @@ FRAMEWISE = Traits(
     revises=False,
     lead=0,
     trail=HOP,
-    pruning=Pruning(18.0, 3000, 6.0, OTHER_WORDS, min_active=400, group_beams=(np.inf, 8.0, np.inf, np.inf)),
+    pruning=Pruning(16.0, 3700, 6.0, OTHER_WORDS, min_active=400, group_beams=(np.inf, 8.0, np.inf, np.inf)),
     misfit=(5.0, 0.5),
 )
 WARM_UP = 150
@@ -62,7 +62,9 @@ class FramewiseScorer:
         self._audio.append(audio)
 
     def peek(self, hurry: bool) -> Scores:
-        return self.close(2 * MAX_LENGTH)
+        """The last few frames lack their neighbours, and would only have to be searched again."""
+        values, settled = self.close(2 * MAX_LENGTH)
+        return Scores(values[: max(settled, len(values) - self._reach)], settled)
 
     def close(self, end: int) -> Scores:
         if self._audio:

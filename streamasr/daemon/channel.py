@@ -93,8 +93,9 @@ class Channel:
                 os.nice(NICENESS)
             runner.set(run)
             self.transcriber.drain(self._ring)
+        except ConnectionAbortedError:  # Subscribers to a published stream are still owed a final.
+            self.transcriber.report(self.transcriber.stream.cancel())
         except Exception as error:
             failure = error
-            if not self._abandoned:
-                logging.getLogger(__name__).exception("a client's stream has failed")
+            logging.getLogger(__name__).exception("a client's stream has failed")
         self._loop.call_soon_threadsafe(self._ended.set_result, failure)

@@ -58,19 +58,7 @@ class Gateways:
     async def _serve(self) -> None:
         hub, tasks = Hub(self._listener, self._publisher), [asyncio.wrap_future(self._stopping)]
         async with AsyncExitStack() as stack:
-            for name in self._settings.streams.split():
-                endpoint = default_endpoint("streams") if name == "local" else name
-                socket = stack.enter_context(bound(zmq.ROUTER, endpoint, self._settings.secure))
-                self.addresses["streams"] = (
-                    f"{self.addresses.get('streams', '')} {socket.get_string(zmq.LAST_ENDPOINT)}".strip()
-                )
-                tasks.append(
-                    asyncio.create_task(
-                        Router(hub, socket, endpoint.startswith("ipc://") or needs_own_key(endpoint)).serve()
-                    )
-                )
-                stack.push_async_callback(asyncio.wait, tasks[-1:])
-                stack.callback(tasks[-1].cancel)
+            tasks += [self._start_router(hub, stack, name) for name in self._settings.streams.split()]
             for name, start in ("wyoming", self._start_wyoming), ("websocket", self._start_web):
                 if address := getattr(self._settings, name):
                     try:
@@ -80,6 +68,17 @@ class Gateways:
             self._settled.set()
             for task in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
                 task.result()
+
+    def _start_router(self, hub: Hub, stack: AsyncExitStack, name: str) -> asyncio.Task[None]:
+        endpoint = default_endpoint("streams") if name == "local" else name
+        socket = stack.enter_context(bound(zmq.ROUTER, endpoint, self._settings.secure))
+        address = socket.get_string(zmq.LAST_ENDPOINT)
+        self.addresses["streams"] = f"{self.addresses.get('streams', '')} {address}".strip()
+        router = Router(hub, socket, private=endpoint.startswith("ipc://") or needs_own_key(endpoint))
+        task = asyncio.create_task(router.serve())
+        stack.push_async_callback(asyncio.wait, [task])
+        stack.callback(task.cancel)
+        return task
 
     async def _start_wyoming(self, hub: Hub, stack: AsyncExitStack, host: str, port: int) -> None:
         from streamasr.daemon.wyoming import Conversation

@@ -9,6 +9,8 @@ NARROWEST_BEAM, FEWEST_ACTIVE = 0.4, 8
 COMFORTABLE = 0.7
 """Effort returns while the lag is under this share of the budget."""
 AIM, CAUTIOUS_RECOVERY = 0.4, 1.03
+WAITING = 2.0
+"""The most lag that is put down to a pass, as a multiple of the time that it takes."""
 
 
 class Budget:
@@ -34,11 +36,14 @@ class Budget:
     def hurry(self) -> bool:
         return self._effort["encoder"] < 1
 
-    def observe(self, lag_ms: float, encoder_ms: float, search_ms: float) -> None:
-        """Take note of the lag after a pass, and of the time that each stage spent on it."""
+    def observe(self, lag_ms: float, encoder_ms: float, search_ms: float, audio: int = 0) -> None:
+        """Take note of the lag after a pass, and of the time that each stage spent on its new `audio` samples."""
         was_late, self._late = self._late, lag_ms > self._limit_ms
         if not self._traits.revises:
             # All passes are alike and only pruning helps, so the search gives way before the limit is reached.
+            # A backlog, as from a pipe, is no reason to prune if passes of the usual size would be quick.
+            usual_ms = (encoder_ms + search_ms) * self.peek_interval / max(audio, self.peek_interval)
+            lag_ms = min(lag_ms, WAITING * usual_ms)
             self._scale("search", max(0.25, min(CAUTIOUS_RECOVERY, AIM * self._limit_ms / max(lag_ms, 1e-3))))
         elif self._late and was_late:  # One late pass is a closing pass or a hiccup, and over by now.
             self._scale("search" if search_ms > encoder_ms else "encoder", THROTTLE)

@@ -99,12 +99,12 @@ class Utterance:
         self.scored = max(end, self.scored)
 
     def _pass(self, score: Callable[[], Scores], due: float) -> None:
-        began = time.monotonic()
+        began, settled = time.monotonic(), self.settled
         scores = score()
         scored = time.monotonic()
         self._advance(scores)
         now = time.monotonic()
-        self._budget.observe(1000 * (now - due), 1000 * (scored - began), 1000 * (now - scored))
+        self._budget.observe(1000 * (now - due), 1000 * (scored - began), 1000 * (now - scored), self.settled - settled)
 
     def _advance(self, scores: Scores) -> None:
         self._readings.clear()
@@ -137,8 +137,10 @@ class Utterance:
 
     def _read(self, name: str, ended: bool) -> Reading:
         search, restricted = self._searches[name], name == "words" and "free" in self._searches
+        lattice = search.ended() if ended else None
         # Pruning may have left no path at a word's end, which only a grammar takes for an answer.
-        lattice = search.ended() or (None if restricted else search.leading()) if ended else search.leading()
+        if not lattice and not (ended and restricted):
+            lattice = search.leading()
         if restricted and (free := self.read("free", ended=False).lattice):
             letters, (misfit, each) = sum(len(span.word) for span in lattice.best) if lattice else 0, self.traits.misfit
             if not (lattice and letters and free.best) or free.score - lattice.score > misfit + each * letters:

@@ -6,7 +6,8 @@ from html import escape
 from streamasr.search.lattice import Lattice
 from streamasr.search.traceback import ORIGIN
 
-PIXELS_PER_FRAME, ROW_PIXELS, MARGIN = 26, 22, 40
+TICK_SECONDS = 0.4
+PIXELS_PER_SECOND, ROW_PIXELS, MARGIN = 325, 22, 40
 FAINTEST = 0.01
 
 
@@ -36,22 +37,22 @@ def to_svg(lattice: Lattice, scale: float, start: float, frame_seconds: float) -
     frames, arcs = node_frames(lattice), defaultdict[tuple[int, int, str], float](float)
     for (span, target, _), posterior in zip(lattice.edges, lattice.posteriors(scale), strict=True):
         arcs[frames[span.source], frames[target], span.word] += posterior
-    rows: list[set[int]] = []
+    rows, pixels = list[set[int]](), round(PIXELS_PER_SECOND * frame_seconds)
     shapes = []
     for (first, last, word), posterior in sorted(arcs.items(), key=lambda arc: -arc[1]):
         if word and posterior >= FAINTEST:
             covered = set(range(first, max(last, first + 1)))
             row = next((row for row, taken in enumerate(rows) if not taken & covered), len(rows))
             rows[row : row + 1] = [covered.union(*rows[row : row + 1])]
-            left, right, top = first * PIXELS_PER_FRAME, last * PIXELS_PER_FRAME, -(row + 0.5) * ROW_PIXELS
+            left, right, top = first * pixels, last * pixels, -(row + 0.5) * ROW_PIXELS
             shapes.append(
                 f'<g opacity="{0.4 + 0.6 * min(1, posterior):.2f}"><path fill="none" stroke="steelblue" '
                 f'd="M{left} 0Q{left} {top} {left + 10} {top}H{right - 10}Q{right} {top} {right} 0"/>'
                 f'<text x="{(left + right) / 2}" y="{top - 3}">{escape(word)} {posterior:.2f}</text></g>'
             )
-    for frame in range(0, frames[lattice.end] + 1, 5):
-        shapes.append(f'<text x="{frame * PIXELS_PER_FRAME}" y="16">{start + frame * frame_seconds:.1f} s</text>')
-    width, height = frames[lattice.end] * PIXELS_PER_FRAME + 2 * MARGIN, len(rows) * ROW_PIXELS + 2 * MARGIN
+    for frame in range(0, frames[lattice.end] + 1, round(TICK_SECONDS / frame_seconds)):
+        shapes.append(f'<text x="{frame * pixels}" y="16">{start + frame * frame_seconds:.1f} s</text>')
+    width, height = frames[lattice.end] * pixels + 2 * MARGIN, len(rows) * ROW_PIXELS + 2 * MARGIN
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="sans-serif" '
         f'font-size="10" text-anchor="middle"><rect width="100%" height="100%" fill="white"/>'

@@ -89,6 +89,13 @@ def test_streams_have_their_own_rates_and_words_and_stay_private(gateways):
     assert (history(gateways, "a"), history(gateways, "b")) == ([], ["", SECOND])
 
 
+def test_a_published_utterance_gets_its_final_though_the_client_vanishes(gateways):
+    with RemoteStream(gateways.remote, name="gone", publish=True) as stream:
+        stream.feed(pcm(SAYS_FIRST[:24_000]))
+        until(lambda: of(Partial, stream.poll(0.1)))
+    assert until(lambda: history(gateways, "gone")) == [""]
+
+
 def test_listen_works_through_a_daemon(gateways):
     lines = streamasr("listen", "--remote", gateways.remote, "--input", SAMPLE).stdout.lower().splitlines()
     assert [line.strip(".") for line in lines] == [FIRST, SECOND]

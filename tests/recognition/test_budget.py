@@ -36,6 +36,15 @@ def test_a_model_that_never_revises_is_held_inside_the_budget_by_pruning_alone()
     assert (budget.pruning, budget.peek_interval) == (FULL, FRAMEWISE.peek_interval)
 
 
+def test_a_backlog_that_is_being_caught_up_costs_no_accuracy():
+    budget = Budget(300, FULL, FRAMEWISE)
+    for lag_ms in range(30_000, 0, -5000):
+        budget.observe(lag_ms, 100, 400, 6 * RATE)
+    assert budget.pruning == FULL
+    budget.observe(30_000, 100, 9000, 6 * RATE)
+    assert budget.pruning.max_active < FULL.max_active
+
+
 def test_a_budget_that_cannot_be_met_thins_partials_and_spares_finals(new_stream):
     easy, hard = (fed(new_stream(live=True, latency_budget=ms), AUDIO, quiet(1)) for ms in (60_000, 10))
     assert len(of(Partial, hard)) < len(of(Partial, easy)) * 0.7

@@ -26,13 +26,14 @@ from tools.benchmark.session import BLOCK, Session, join, play
 SEARCHES = "viterbi", "lattice", "word-dependent", "exact", "stack", "forward-backward"
 BARE = "import numba, psutil; numba.njit(lambda: 0)(); print(psutil.Process().memory_info().rss / 1e6)"
 ONE_SEARCH = """
-import json, resource, sys, time
+import json, sys, time
 from streamasr.recognition.recognizer import Recognizer, Settings
 model, search, *paths = sys.argv[1:]
 plain = {"threads": 1, "punctuation": False, "capitals": False, "endpoint": 2000}
 recognizer, began = Recognizer(Settings(model=model, search=search, nbest=10, **plain)), time.process_time()
 lists = [[[other.text for other in final.alternatives] for final in recognizer.transcribe(path)] for path in paths]
-print(json.dumps([lists, time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3]))
+peak = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1e3
+print(json.dumps([lists, time.process_time() - began, peak]))
 """
 
 
@@ -60,7 +61,7 @@ def pruning(options):
     audio = [read_audio(clip.path) for clip in clips]
     curves = {
         "beam": [{"beam": beam, "max_active": 100_000} for beam in (6, 8, 10, 12)],
-        "max_active": [{"max_active": most} for most in (500, 1000, 2000, 3000, 8000)],
+        "max_active": [{"max_active": most} for most in (500, 1000, 2000, 3700, 8000)],
     }
     with plot(options, "pruning") as axes:
         for name, curve in curves.items():
