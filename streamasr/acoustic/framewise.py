@@ -17,7 +17,7 @@ FRAMEWISE = Traits(
     revises=False,
     lead=0,
     trail=HOP,
-    pruning=Pruning(16.0, 3700, 6.0, OTHER_WORDS, min_active=400, group_beams=(np.inf, 8.0, np.inf, np.inf)),
+    pruning=Pruning(18.0, 3000, 6.0, OTHER_WORDS, min_active=400, group_beams=(np.inf, 8.0, np.inf, np.inf)),
     misfit=(5.0, 0.5),
 )
 WARM_UP = 150

@@ -61,7 +61,7 @@ def pruning(options):
     audio = [read_audio(clip.path) for clip in clips]
     curves = {
         "beam": [{"beam": beam, "max_active": 100_000} for beam in (6, 8, 10, 12)],
-        "max_active": [{"max_active": most} for most in (500, 1000, 2000, 3700, 8000)],
+        "max_active": [{"max_active": most} for most in (500, 1000, 2000, 3000, 8000)],
     }
     with plot(options, "pruning") as axes:
         for name, curve in curves.items():
