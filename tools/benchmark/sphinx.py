@@ -71,7 +71,9 @@ def pruning(options):
                 heard = [spoken(recognizer.transcribe(one)) for one in audio]
                 cpu = (time.process_time() - began) / sum(map(len, audio)) * RATE
                 points.append((cpu, word_errors([clip.text for clip in clips], heard).percent))
-                axes.annotate(settings[name], points[-1], (4, 4), textcoords="offset points")
+                axes.annotate(
+                    settings[name], points[-1], (-14, -11) if name == "beam" else (2, 5), textcoords="offset points"
+                )
                 yield f"{name} {settings[name]}: CPU {cpu:.3f}, WER {points[-1][1]:.1f}"
             axes.plot(*zip(*points, strict=True), "o-", label=name)
         axes.set(xlabel="CPU seconds for each second of audio", ylabel="WER in percent")
