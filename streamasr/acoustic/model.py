@@ -15,10 +15,14 @@ MAX_LENGTH = samples(30_000)
 
 
 class Scores(NamedTuple):
-    """values: (frames, units) for all frames not settled before. The first `settled` will not change again."""
+    """values: (frames, units) for all frames not settled before. The first `settled` will not change again.
+
+    owed: samples that a peek has left for the next.
+    """
 
     values: Floats
     settled: int
+    owed: int = 0
 
 
 class Scorer(Protocol):

@@ -26,7 +26,11 @@ class Budget:
     def pruning(self) -> Pruning:
         effort, full = self._effort["search"], self._pruning
         most = max(min(FEWEST_ACTIVE, full.max_active), round(full.max_active * effort))
-        return full._replace(beam=full.beam * max(NARROWEST_BEAM, effort**0.2), max_active=most)
+        return full._replace(
+            beam=full.beam * max(NARROWEST_BEAM, effort**0.2),
+            max_active=most,
+            min_active=round(full.min_active * effort),
+        )
 
     @property
     def peek_interval(self) -> int:

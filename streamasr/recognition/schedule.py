@@ -15,6 +15,8 @@ LAST_PEEK = samples(100)
 """How far into a pause its peek comes: a quick one, to be done before the closing pass. There are no more."""
 CLOSING_COST = 0.05
 """Seconds that a closing pass takes for each second of audio. It is fixed, so that load never changes finals."""
+FRAMEWISE_COST = 0.3
+"""The same for an HMM, with room to spare."""
 MIN_WINDOW = samples(4800)
 FINAL_COST = 0.07
 """The same for a closing pass and the writing of its text, on a slow processor."""
@@ -29,6 +31,8 @@ class Schedule:
         paced = traits._replace(peek_interval=round(traits.peek_interval * PACES[settings.preset]))
         self.budget, self.endpoint = Budget(limit_ms, setup.pruning, paced), samples(settings.endpoint)
         self._window = round(min(traits.window, max(MIN_WINDOW, limit_ms / 1000 / CLOSING_COST * RATE)))
+        if not traits.revises:  # Nothing is scored twice, so short windows cost no more than long ones.
+            self._window = round(min(traits.window, limit_ms / 1000 / FRAMEWISE_COST * RATE))
         self._live, self._revises, self._spaces = live, traits.revises, setup.spaces
         self._frugal = settings.preset == "battery"
 
@@ -37,6 +41,8 @@ class Schedule:
         if waiting for the endpoint would make the final late. Should speech resume, that pass is no waste:
         it settles all but the last of what it covers."""
         quiet, unsettled = endpointer.quiet, endpointer.audio_end - utterance.settled
+        if not self._revises:
+            unsettled = endpointer.audio_end - utterance.scored
         if utterance.closed >= endpointer.speech_end + TAIL:
             return False
         urgent = len(self._spaces) > 1 or quiet + unsettled * FINAL_COST >= self.endpoint + FINAL_SLACK
@@ -44,8 +50,10 @@ class Schedule:
 
     def peek_is_due(self, fresh: int, since_onset: int, quiet: int, wanted: bool) -> bool:
         """fresh: the audio that no pass has scored. wanted: whether anyone would see the result."""
-        if not self._live or (self._revises and not wanted):
+        if not (self._live and wanted):
             return False
+        if not self._revises:
+            return fresh >= self.budget.peek_interval and quiet < 2 * TAIL
         if quiet >= LAST_PEEK:
             return quiet - RELEASE < fresh and quiet < TAIL and not self.budget.hurry
         return min(fresh, since_onset) >= self.budget.peek_interval

@@ -122,7 +122,7 @@ class Stream:
 
     def score_until(self, position: int) -> None:
         """Bring the timeline up to there, with a peek if need be, which leaves this stream's words alone."""
-        if self._utterance and self._utterance.scored < position:
+        while self._utterance and self._utterance.scored < min(position, self._utterance.end):
             self._utterance.peek(self._due, hurry=False)
 
     def _take_events(self) -> list[Event]:

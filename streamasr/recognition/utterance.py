@@ -88,8 +88,8 @@ class Utterance:
 
     def peek(self, due: float, hurry: bool) -> None:
         """due: when the audio became due for processing, on the monotonic clock."""
-        self._pass(lambda: self._scorer.peek(hurry), due)
-        self.scored, self.closed = self.end, self.start
+        owed = self._pass(lambda: self._scorer.peek(hurry), due).owed
+        self.scored, self.closed = self.end - owed, self.start
 
     def close(self, end: int, due: float) -> None:
         """Score the audio up to `end` with full context, unless the search already stands there."""
@@ -98,13 +98,14 @@ class Utterance:
             self._pass(lambda: self._scorer.close(self.closed - self.start), due)
         self.scored = max(end, self.scored)
 
-    def _pass(self, score: Callable[[], Scores], due: float) -> None:
+    def _pass(self, score: Callable[[], Scores], due: float) -> Scores:
         began, settled = time.monotonic(), self.settled
         scores = score()
         scored = time.monotonic()
         self._advance(scores)
         now = time.monotonic()
         self._budget.observe(1000 * (now - due), 1000 * (scored - began), 1000 * (now - scored), self.settled - settled)
+        return scores
 
     def _advance(self, scores: Scores) -> None:
         self._readings.clear()
@@ -114,7 +115,7 @@ class Utterance:
         self._unsettled = scores.values[scores.settled :].copy()
         for search in self._searches.values():
             search.pruning = self._budget.pruning
-            search.advance(*scores)
+            search.advance(scores.values, scores.settled)
 
     def cut(self) -> None:
         """Move the end of a closed utterance back into the first break between words that is not settled."""

@@ -51,7 +51,7 @@ def try_out(trained: Trained, examples: Sequence[Example]) -> list[Trial]:
             model.traits.decoder(space, model.traits.pruning),
         )
         scorer.push(audio)
-        search.advance(*scorer.close(audio.size))
+        search.advance(scorer.close(audio.size).values, 0)
         lattice = search.ended()
         heard = [span.word for span in lattice.best] if lattice else []
         trials.append(

@@ -28,6 +28,7 @@ parser.add_argument("--flags", type=shlex.split, default=[], help="further optio
 parser.add_argument("--pyctcdecode", metavar="PYTHON", help="an interpreter that has it; it needs numpy 1")
 parser.add_argument("--plots", type=Path, default=Path("docs/plots"), metavar="FOLDER")
 parser.add_argument("--clips", type=int, metavar="N", help="for latency: only the first so many of a set")
+parser.add_argument("--models", nargs="+", default=list(serving.LOADS), help="for streams")
 options = parser.parse_args()
 for name in options.parts:
     for line in PARTS[name](options):

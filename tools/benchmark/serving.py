@@ -45,9 +45,9 @@ def speak(endpoint, audio, partials, wait):
 def streams(options):
     """Each stream says the same five clips without a break, starting at its own moment."""
     audio, _, reference = timed_recording(options.speech / "clean", 5)
-    for model, loads in LOADS.items():
+    for model in options.models:
         flags = "--model", model, "--no-microphone", "--max-streams", 20, *options.flags
-        for count, partials in loads:
+        for count, partials in LOADS[model]:
             with (
                 tempfile.TemporaryDirectory() as folder,
                 ServingDaemon(folder, *flags) as daemon,

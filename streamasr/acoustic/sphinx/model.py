@@ -105,7 +105,7 @@ class Sphinx:
     def scorer(self) -> FramewiseScorer:
         recipe, centred, scaled, _ = self._front
         normaliser = CepstralNormaliser(recipe.count, scaled) if centred else None
-        return FramewiseScorer(Cepstra(recipe), normaliser, self.score, REACH)
+        return FramewiseScorer(Cepstra(recipe), normaliser, self.score, REACH, eager=False)
 
     def vocabulary(self, settings: Settings) -> Pronounced:
         words, lm = largest(self._folder, *DICTIONARIES), largest(self._folder, *NGRAMS)
