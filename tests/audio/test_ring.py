@@ -8,7 +8,7 @@ from streamasr.audio.ring import Lost, Ring
 
 
 def ramp(start, count):
-    return np.arange(start, start + count, dtype=np.float32)[:, None] + np.float32([-1, 1])
+    return np.arange(start, start + count, dtype=np.float32)[:, None] * np.float32([0.5, 1.5])
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

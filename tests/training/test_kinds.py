@@ -1,5 +1,7 @@
 """Every kind, trained on synthesised commands at several speeds, and run live on others."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -53,6 +55,14 @@ def test_speech_that_was_not_taught_is_rejected(tmp_path, kind, takes):
     finals = of(Final, live(tmp_path / "model", AUDIO, quiet(1), spoken_at("enter", 1), quiet(1)))
     assert [final.reason for final in finals] == ["rejected", "rejected", "endpoint"]
     assert finals[-1].certain is (True if kind == "interval" else None)
+
+
+@pytest.mark.parametrize("kind", ["gmm", "dtw"])
+def test_models_stored_in_format_1_still_work(kind):
+    finals = of(
+        Final, live(Path(__file__).parent / f"format1/{kind}.model", spoken_at("sleep", 1), quiet(1), AUDIO, quiet(1))
+    )
+    assert said(finals) == ["go to sleep"]
 
 
 def test_a_word_is_not_certain_under_a_wide_bound(tmp_path):
