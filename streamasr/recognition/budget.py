@@ -8,7 +8,7 @@ LEAST_EFFORT = {"encoder": 0.125, "search": 0.004}
 NARROWEST_BEAM, FEWEST_ACTIVE = 0.4, 8
 COMFORTABLE = 0.7
 """Effort returns while the lag is under this share of the budget."""
-AIM, CAUTIOUS_RECOVERY = 0.4, 1.03
+AIM, CAUTIOUS_RECOVERY = 0.3, 1.03
 WAITING = 2.0
 """The most lag that is put down to a pass, as a multiple of the time that it takes."""
 

@@ -1,5 +1,6 @@
 """Live recognition of one source, in the background."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable
@@ -170,6 +171,7 @@ class Listener:
         if not self._capture.source.can_wait:
             self._start_capture()
         transcriber = Transcriber(Recognizer(self.settings).stream(), self._emit, self._partials_wanted)
+        gc.freeze()  # A full collection would walk all of numba's objects, and stall a pass for 100 ms.
         with self._capture_lock:
             self._start_capture()
             self._transcriber, transcriber.stream.held = transcriber, self._held

@@ -48,15 +48,16 @@ class Schedule:
         urgent = len(self._spaces) > 1 or quiet + unsettled * FINAL_COST >= self.endpoint + FINAL_SLACK
         return unsettled >= self._window or (self._live and quiet >= TAIL and urgent)
 
-    def peek_is_due(self, fresh: int, since_onset: int, quiet: int, wanted: bool) -> bool:
-        """fresh: the audio that no pass has scored. wanted: whether anyone would see the result."""
+    def peek_is_due(self, fresh: int, waited: int, quiet: int, wanted: bool) -> bool:
+        """fresh: the audio that no pass has scored. waited: since the onset, or the last peek.
+        wanted: whether anyone would see the result. Peeks catch up on owed audio at twice the usual rate."""
         if not (self._live and wanted):
             return False
         if not self._revises:
-            return fresh >= self.budget.peek_interval and quiet < 2 * TAIL
+            return min(fresh, 2 * waited) >= self.budget.peek_interval and quiet < 2 * TAIL
         if quiet >= LAST_PEEK:
             return quiet - RELEASE < fresh and quiet < TAIL and not self.budget.hurry
-        return min(fresh, since_onset) >= self.budget.peek_interval
+        return min(fresh, waited) >= self.budget.peek_interval
 
     def hurry(self, quiet: int) -> bool:
         return self._frugal or self.budget.hurry or quiet >= LAST_PEEK

@@ -171,8 +171,8 @@ class Stream:
 
     def _peek_is_due(self, utterance: Utterance) -> bool:
         wanted = (self.partials or "keywords" in self._setup.spaces) and not self.reporter.sleeping_until
-        fresh, since_onset = self._position - utterance.scored, self._position - self._onset
-        return self.schedule.peek_is_due(fresh, since_onset, self._endpointer.quiet, wanted)
+        fresh, waited = self._position - utterance.scored, self._position - max(self._onset, utterance.peeked)
+        return self.schedule.peek_is_due(fresh, waited, self._endpointer.quiet, wanted)
 
     def _review(self, utterance: Utterance) -> None:
         """Act on what a pass found."""

@@ -39,10 +39,10 @@ def timed_words(
 
 class Utterance:
     """Positions are in samples on the stream's clock: `start` and `end` of its audio, how far any pass has
-    `scored`, and where the last pass ended if it `closed`."""
+    `scored`, where it stood when last `peeked` at, and where the last pass ended if it `closed`."""
 
     def __init__(self, traits: Traits, setup: Setup, scorer: Scorer, budget: Budget, start: int) -> None:
-        self.start = self.end = self.scored = self.closed = start
+        self.start = self.end = self.scored = self.peeked = self.closed = start
         self.traits, self._strategy, self._scorer, self._budget = traits, setup.strategy, scorer, budget
         self._searches = {name: traits.decoder(space, budget.pruning) for name, space in setup.spaces.items()}
         self._tolerance = traits.tolerance if setup.settings.reject else np.inf
@@ -89,7 +89,7 @@ class Utterance:
     def peek(self, due: float, hurry: bool) -> None:
         """due: when the audio became due for processing, on the monotonic clock."""
         owed = self._pass(lambda: self._scorer.peek(hurry), due).owed
-        self.scored, self.closed = self.end - owed, self.start
+        self.scored, self.peeked, self.closed = self.end - owed, self.end, self.start
 
     def close(self, end: int, due: float) -> None:
         """Score the audio up to `end` with full context, unless the search already stands there."""

@@ -13,7 +13,8 @@ from streamasr.search.space import Space
 from streamasr.search.traceback import new_links, reachable
 from streamasr.units import Floats
 
-CAPACITY = 256
+CAPACITY = 16_384
+"""The most room for tokens that a search starts with. It grows as needed."""
 VOLATILE = 12
 """Mostly, only so many of the newest frames change. A second checkpoint before them saves replaying the rest."""
 BATCH = 128
@@ -35,7 +36,7 @@ class Viterbi:
         self.pruning = pruning
         self.settled_frames = 0
         self._space = space
-        self._frontier = new_frontier(CAPACITY, new_links(1))
+        self._frontier = new_frontier(min(CAPACITY, 4 << pruning.max_active.bit_length()), new_links(1))
         self.tokens, self._live_links = self._run(kernel.begin), 0
         self._settled = self._likely = Checkpoint(np.zeros((0, 0), np.float32), self.tokens, self.links)
 

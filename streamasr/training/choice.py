@@ -95,7 +95,7 @@ def tolerance(examples: Sequence[Example], plan: Plan, trials: list[Trial]) -> f
         return float(np.percentile(misfits, ACCEPTED)) * MARGIN
     folds = np.unique([example.phrase for example in examples], return_inverse=True)[1] % FOLDS
     misfits = [trial.misfit for trial in cross_validate(examples, plan, folds)] if folds.any() else []
-    return float(np.median(found)) if (found := [misfit for misfit in misfits if 0 < misfit < np.inf]) else None
+    return float(np.percentile(found, 25)) if (found := [misfit for misfit in misfits if 0 < misfit < np.inf]) else None
 
 
 def train(examples: Sequence[Example], plan: Plan, say: Callable[[str], None] = lambda _: None) -> Trained:

@@ -53,7 +53,7 @@ def test_speech_that_was_not_taught_is_rejected(tmp_path, kind, takes):
     write_model(tmp_path / "model", train(examples(takes), Plan(kind), reasons.append))
     assert kind or reasons[-1].startswith("Chose dtw: ")
     finals = of(Final, live(tmp_path / "model", AUDIO, quiet(1), spoken_at("enter", 1), quiet(1)))
-    assert [final.reason for final in finals] == ["rejected", "rejected", "endpoint"]
+    assert (finals[0].reason, said(finals)) == ("rejected", ["enter"])
     assert finals[-1].certain is (True if kind == "interval" else None)
 
 

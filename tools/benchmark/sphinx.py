@@ -1,6 +1,7 @@
 """The classical recognizer: beside PocketSphinx, under each kind of pruning and search, and under load."""
 
 import copy
+import gc
 import json
 import os
 import subprocess
@@ -110,6 +111,7 @@ def under_load(audio, budget_ms):
         [],
         [],
     )
+    gc.freeze()  # As the listener does.
     cores, origin = os.sched_getaffinity(0), time.monotonic()
     os.sched_setaffinity(0, [min(cores)])
     try:

@@ -34,6 +34,8 @@ SHORT_STATES, SHORT_GAIN = 4, 2.0
 """Words of so few states are phones. Their frames count this much more, and they cost nothing extra."""
 BACKGROUND_COSTS = {"gmm": 0.45, "fuzzy": 0.45, "discrete": 0.9, "mlp": 0.9, "svm": 0.9}
 """Around commands, a pause may hold any noise: it scores at most this far below a frame's best unit."""
+SLOWEST_STATE = 6
+"""Frames for each state, beyond which longer speech no longer dilutes a phrase's misfit."""
 REACH = 4 + CONTEXT
 
 
@@ -77,7 +79,7 @@ class Fitting(Viterbi):
         if not (lattice := super().ended()):
             return None
         frames = sum(span.last_frame + 1 - span.first_frame for span in lattice.best)
-        return replace(lattice, misfit=float(self._best - lattice.score) / frames if frames else 0.0)
+        return replace(lattice, misfit=float(self._best - lattice.score) / max(1, frames))
 
 
 class TrainedHmm:
@@ -139,7 +141,8 @@ class FuzzyHmm(TrainedHmm):
         found = self._scale * np.array([best_path_score(chain, plain, possibility) for chain in self._chains])
         speech = np.flatnonzero(scores.argmax(axis=1) != SILENCE)
         extent = slice(speech[0], speech[-1] + 1) if speech.size else slice(0, len(scores))
-        return Match(found, extent, float(scores.max(axis=1).sum() - found.max()) / (extent.stop - extent.start))
+        frames = min(extent.stop - extent.start, SLOWEST_STATE * self._chains[found.argmax()].units.size)
+        return Match(found, extent, float(scores.max(axis=1).sum() - found.max()) / frames)
 
     def vocabulary(self, settings: Settings) -> Vocabulary:
         return Taught(self._header.phrases, settings)
