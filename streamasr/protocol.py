@@ -146,7 +146,8 @@ class Close(Struct, frozen=True, tag_field="cmd", tag=str.lower):
 
 
 class Progress(Event, frozen=True):
-    """To a stream's own client: how many seconds of its audio have been `heard`. The last says that it is `closed`."""
+    """To a stream's own client: how many seconds of its audio have been `heard`, or -1 until it is open.
+    The last says that it is `closed`."""
 
     heard: Seconds
     closed: bool = False

@@ -37,7 +37,7 @@ class Peer:
     def __init__(self, hub: Hub, request: Open, send: Callable[[Event], bool]) -> None:
         self._hub, self._request, self._send = hub, request, send
         self._inbox, self._queued = asyncio.Queue[Message](), 0
-        self._heard: Callable[[], float] = float
+        self._heard: Callable[[], float] = lambda: -1.0
         self._error = "the daemon is stopping"
         self.task = asyncio.create_task(self._serve())
 

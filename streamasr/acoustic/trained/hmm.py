@@ -86,21 +86,15 @@ class TrainedHmm:
     def __init__(self, model: Trained) -> None:
         header, arrays = model
         self._header = header
-        longest = max((len(said) for all_said in header.dictionary.values() for said in all_said), default=1)
-        short = longest == 1 and header.centred and np.median((arrays["tying"] >= 0).sum(axis=-1)) < SHORT_STATES
-        self._scale, self._word_cost = (
-            np.float32(SCALES[header.kind] * (SHORT_GAIN if short else 1)),
-            WORD_COST * (not short),
-        )
-        self._emissions = EMISSIONS[header.kind](arrays)
+        said = [phones for ways in header.dictionary.values() for phones in ways]
+        if not all(0 < min(phones) <= max(phones) < len(header.names) for phones in said):
+            raise ValueError("its dictionary has phones that it lacks")
+        states = np.median((arrays["tying"] >= 0).sum(axis=-1))
+        short = header.centred and states < SHORT_STATES and all(len(phones) == 1 for phones in said)
+        self._scale = np.float32(SCALES[header.kind] * (SHORT_GAIN if short else 1))
+        self._emissions, self._word_cost = EMISSIONS[header.kind](arrays), 0.0 if short else WORD_COST
         if self.score(np.zeros((1, header.recipe.count), np.float32)).shape != (1, *arrays["stays"].shape):
             raise ValueError("its scores do not match its units")
-        if not all(
-            0 < min(said) <= max(said) < len(header.names)
-            for all_said in header.dictionary.values()
-            for said in all_said
-        ):
-            raise ValueError("its dictionary has phones that it lacks")
         self._phones = tied_phones(header.names, arrays["tying"], arrays["stays"], float(self._scale))
         self.traits = FRAMEWISE._replace(decoder=Fitting, tolerance=header.tolerance or inf)
 
