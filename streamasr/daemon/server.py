@@ -1,7 +1,9 @@
 """The daemon: a listener whose events are published, under the orders of a control socket."""
 
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from math import inf
 from typing import Any, Self
 
 import msgpack
@@ -63,6 +65,7 @@ class Daemon:
 
     def serve(self) -> None:
         """Answer requests until the listener stops."""
+        answered = -inf
         while not self.listener.wait(0):
             status = self.listener.status()
             if status.state != "loading" and status.lag_ms < HUNG_MS:
@@ -73,6 +76,9 @@ class Daemon:
                 except StreamasrError as error:
                     reply = {"ok": False, "error": str(error)}
                 self._control.send(pack(reply))
+                answered = time.monotonic()
+        # A client with ZMQ_IMMEDIATE drops an answer that it has not read when the connection closes.
+        time.sleep(max(0.0, answered + POLL_MS / 1000 - time.monotonic()))
 
     def _reload(self, changes: dict[str, Any]) -> None:
         """`changes` override the file and the flags from now on, unless they are refused."""

@@ -193,6 +193,7 @@ class Listener:
                 self._recognition.join()
             self._emit(replace(self.status(), state="stopped"))
         finally:
+            gc.unfreeze()
             self._stopped.set()
 
     def _watch(self) -> None:

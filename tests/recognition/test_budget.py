@@ -30,7 +30,7 @@ def test_only_the_costly_stage_is_throttled_and_it_recovers(slow):
 def test_a_model_that_never_revises_is_held_inside_the_budget_by_pruning_alone():
     budget, lags = Budget(50, FULL, FRAMEWISE), []
     for slowdown in [1] * 20 + [8] * 100 + [1] * 100:
-        lags.append(slowdown * (1 + budget.pruning.max_active / 60))
+        lags.append(slowdown * (1 + budget.pruning.max_active / 80))
         budget.observe(lags[-1], slowdown, lags[-1] - slowdown)
     assert sum(lag > 50 for lag in lags) == 1
     assert (budget.pruning, budget.peek_interval) == (FULL, FRAMEWISE.peek_interval)
