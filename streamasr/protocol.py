@@ -9,6 +9,8 @@ import msgpack
 import msgspec
 from msgspec import Meta, Struct
 
+from streamasr.errors import StreamasrError
+
 Seconds = float
 Reason = Literal["endpoint", "flush", "max_length", "no_speech", "rejected", "cancelled"]
 State = Literal["loading", "listening", "paused", "asleep", "no_signal", "no_device", "stopped"]
@@ -188,3 +190,12 @@ def unpack_event(frames: list[bytes]) -> Event | None:
     """Return the event in a published message, or None for a topic that this version does not know."""
     kind = Progress if frames[0] == b"progress" else EVENTS.get(frames[0].decode())
     return msgspec.convert(msgpack.unpackb(frames[1]), kind) if kind else None
+
+
+def unpack_command(frames: list[bytes], kind: Any, noun: str) -> Any:
+    """Return what a client sent, as that `kind`. An error calls it a `noun`."""
+    try:
+        (frame,) = frames
+        return msgspec.convert(msgpack.unpackb(frame), kind, builtin_types=[bytes])
+    except (ValueError, TypeError, msgspec.ValidationError) as error:
+        raise StreamasrError(f"a {noun} is one msgpack map with a known 'cmd': {error}") from error

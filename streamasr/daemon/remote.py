@@ -5,13 +5,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-import msgpack
-import msgspec
 import zmq.asyncio
 
 from streamasr.daemon.hub import IDLE_SECONDS, Hub
 from streamasr.errors import StreamasrError
-from streamasr.protocol import Audio, Close, Event, Flush, Open, Progress, pack
+from streamasr.protocol import Audio, Close, Event, Flush, Open, Progress, pack, unpack_command
 
 MAX_QUEUED_BYTES, MESSAGE_BYTES = 4 << 20, 200
 """What a client may send beyond what has been heard, and what any message counts for at least."""
@@ -20,11 +18,7 @@ Message = Open | Audio | Flush | Close
 
 
 def parse_message(frames: list[bytes]) -> Message:
-    try:
-        (frame,) = frames
-        return msgspec.convert(msgpack.unpackb(frame), Message, builtin_types=[bytes])
-    except (ValueError, TypeError, msgspec.ValidationError) as error:
-        raise StreamasrError(f"a message is one msgpack map with a known 'cmd': {error}") from error
+    return unpack_command(frames, Message, "message")
 
 
 def weight(message: Message) -> int:

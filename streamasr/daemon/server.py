@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from math import inf
 from typing import Any, Self
 
-import msgpack
 import msgspec
 import zmq
 
@@ -14,7 +13,7 @@ from streamasr.addresses import default_endpoint
 from streamasr.daemon.publisher import Publisher
 from streamasr.daemon.sockets import bound
 from streamasr.errors import StreamasrError
-from streamasr.protocol import LOCAL_STREAM, Event, Request, pack
+from streamasr.protocol import LOCAL_STREAM, Event, Request, pack, unpack_command
 from streamasr.recognition.listener import Listener
 from streamasr.settings import Settings
 from streamasr.system.service import tell_systemd
@@ -24,11 +23,7 @@ HUNG_MS = 120_000
 
 
 def parse_request(frames: list[bytes]) -> Request:
-    try:
-        (frame,) = frames
-        return msgspec.convert(msgpack.unpackb(frame), Request)
-    except (ValueError, TypeError, msgspec.ValidationError) as error:
-        raise StreamasrError(f"a request is one msgpack map with a known 'cmd': {error}") from error
+    return unpack_command(frames, Request, "request")
 
 
 class Daemon:
