@@ -1,8 +1,13 @@
 """Captures an input device through PortAudio."""
 
+import ctypes
+import os
 import re
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -13,7 +18,9 @@ from streamasr.units import Floats
 
 BLOCK_SECONDS = 0.02
 BUFFER_SECONDS = 0.5
-"""PortAudio's own buffer, which must outlast any wait for the interpreter's lock. It adds no delay to input."""
+"""PortAudio's own buffer, which must outlast any wait for the interpreter's lock."""
+ALSA_PERIODS = round(BUFFER_SECONDS / BLOCK_SECONDS) + 1
+"""ALSA delivers a period at a time. PortAudio's usual four to a buffer would hold audio back for up to 140 ms."""
 STALL_SECONDS = 3.0
 MAX_CHANNELS = 8
 """Sound servers claim dozens of channels and copy one microphone into them, so more than this means two."""
@@ -27,6 +34,7 @@ class Device(NamedTuple):
     rate: int
     channels: int
     default: bool
+    host_api: str = ""
 
 
 def portaudio() -> ModuleType:
@@ -34,15 +42,31 @@ def portaudio() -> ModuleType:
         import sounddevice
     except OSError as error:
         raise StreamasrError(f"{error}: install it (libportaudio2 on Debian and Ubuntu)") from error
+    except Exception as error:  # Importing starts PortAudio, and the class of its errors is lost with the module.
+        raise StreamasrError(f"PortAudio cannot start: {error}") from error
     return sounddevice
+
+
+@contextmanager
+def muted_stderr() -> Iterator[None]:
+    """ALSA and PortAudio write to descriptor 2 themselves. Other threads are muted too, so be brief."""
+    with Path(os.devnull).open("wb") as nowhere, os.fdopen(os.dup(2), "wb") as original:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(original.fileno(), 2)
 
 
 def input_devices() -> list[Device]:
     library = portaudio()
+    default, apis = library.default.device[0], [api["name"] for api in library.query_hostapis()]
     return [
-        Device(number, found["name"], round(found["default_samplerate"]), channels, number == library.default.device[0])
+        Device(
+            number, found["name"], round(found["default_samplerate"]), count, number == default, apis[found["hostapi"]]
+        )
         for number, found in enumerate(library.query_devices())
-        if (channels := found["max_input_channels"])
+        if (count := found["max_input_channels"])
     ]
 
 
@@ -78,19 +102,23 @@ class Microphone:
         return self._suspect
 
     def open(self) -> Ring:
-        library = portaudio()
+        library, again = portaudio(), self._suspect
         try:
-            if self._suspect:
-                self._find_again(library)
+            if again:
+                self._device = self._found_again()
             self._suspect = True
             rate, channels = self._device.rate, self._device.channels
             channels = channels if channels <= MAX_CHANNELS else 2
             self._ring = Ring(rate, channels, 0.0)
             self._flowing.clear()
             block = round(rate * BLOCK_SECONDS)
-            self._stream = library.InputStream(
-                rate, block, self._device.number, channels, "float32", BUFFER_SECONDS, callback=self._capture
-            )
+            alsa = self._device.host_api == "ALSA"
+            if alsa:
+                ctypes.CDLL(library._libname).PaAlsa_SetNumPeriods(ALSA_PERIODS)
+            with muted_stderr() if alsa and again else nullcontext():
+                self._stream = library.InputStream(
+                    rate, block, self._device.number, channels, "float32", BUFFER_SECONDS, callback=self._capture
+                )
             self._stream.start()
         except library.PortAudioError as error:
             self.close()
@@ -107,13 +135,16 @@ class Microphone:
             self._stream = None
             self._ring.close()
 
-    def _find_again(self, library: ModuleType) -> None:
+    def _found_again(self) -> Device:
         """PortAudio lists devices only as it starts, and one that was unplugged returns under another number."""
-        library._terminate()
+        library = portaudio()
+        if library._initialized:  # After a start that failed, terminating is an error.
+            library._terminate()
         library._initialize()
         name = CARD_NUMBER.sub("", self.name)
-        same = [found for found in input_devices() if CARD_NUMBER.sub("", found.name) == name]
-        self._device = choose_device(self.name if len(same) > 1 else name, same)
+        devices = [found for found in input_devices() if found.host_api == self._device.host_api]
+        same = [found for found in devices if CARD_NUMBER.sub("", found.name) == name]
+        return choose_device(self.name if len(same) > 1 else name, same)
 
     def _capture(self, block: Floats, frames: int, _: Any, flags: Any) -> None:
         """Runs on PortAudio's thread, and must not wait."""

@@ -1,12 +1,14 @@
 """A real PortAudio device, heard by a daemon in another process."""
 
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
 
 from streamasr.audio.files import SAMPLE
-from streamasr.audio.microphone import Device, choose_device
+from streamasr.audio.microphone import Device, Microphone, choose_device
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Gap, Partial, Status
 from tests.support import FIRST, SAYS_FIRST, SECOND, encode, of, said, streamasr, until
@@ -88,3 +90,54 @@ def test_a_suspended_daemon_reports_the_gap_and_keeps_its_clock(sound, serve):
     sound.play(SAMPLE)
     until(lambda: said(daemon.finals) == [FIRST, SECOND])
     assert of(Status, daemon.events)[-1].origin + daemon.finals[0].start == pytest.approx(began + 0.3, abs=0.6)
+
+
+def test_audio_comes_block_by_block_and_outlasts_a_wait_for_the_interpreter(sound):
+    script = """
+import ctypes, time
+from streamasr.audio.microphone import Microphone
+microphone = Microphone()
+ring, ends = microphone.open(), set()
+began = time.time() - ring.end
+while time.time() < began + ring.start + 2:
+    ends.add(ring.end)
+    time.sleep(0.01)
+ctypes.PyDLL(None).usleep(300_000)
+time.sleep(0.3)
+print(len(ends), time.time() - began - ring.end)
+microphone.close()
+"""
+    arrivals, missing = map(float, subprocess.check_output([sys.executable, "-c", script]).split())
+    assert arrivals > 60
+    assert missing < 0.1
+
+
+def test_looking_for_a_missing_source_does_not_fill_the_log(sound, serve, capfd):
+    daemon = serve("--model", "sphinx").reaches("listening")
+    sound.unplug()
+    daemon.reaches("no_device")
+    time.sleep(1)
+    capfd.readouterr()
+    time.sleep(2)
+    assert capfd.readouterr().err == ""
+
+
+def test_listening_resumes_after_portaudio_has_failed_to_start(sound, serve, runtime):
+    daemon = serve("--model", "sphinx").reaches("listening")
+    (runtime / "alsa.conf").write_text("pcm.default {{")
+    sound.unplug()
+    daemon.reaches("no_device")
+    time.sleep(1.5)
+    refused = streamasr("devices").stderr
+    sound.environment(runtime)
+    sound.plug()
+    until(lambda: of(Gap, daemon.events), 10)
+    assert refused.startswith("streamasr: PortAudio cannot start")
+
+
+def test_a_device_that_several_host_apis_list_is_found_again_in_its_own(monkeypatch):
+    listed = [Device(number, "Mic", 48000, 1, False, api) for number, api in enumerate(["MME", "Windows WASAPI"])]
+    monkeypatch.setattr("streamasr.audio.microphone.input_devices", lambda: listed)
+    microphone = Microphone("1")
+    listed = [device._replace(number=device.number + 5) for device in listed]
+    assert microphone._found_again().number == 6
