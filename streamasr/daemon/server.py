@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from math import inf
 from typing import Any, Self
 
@@ -40,6 +40,7 @@ class Daemon:
             self._control = stack.enter_context(
                 bound(zmq.REP, settings.control or default_endpoint("control"), settings.secure)
             )
+            self._control.rcvtimeo = POLL_MS  # A poll would also report a message that REP goes on to discard.
             self.endpoints = {
                 "pub": pub.get_string(zmq.LAST_ENDPOINT),
                 "control": self._control.get_string(zmq.LAST_ENDPOINT),
@@ -65,15 +66,17 @@ class Daemon:
             status = self.listener.status()
             if status.state != "loading" and status.lag_ms < HUNG_MS:
                 tell_systemd("READY=1\nWATCHDOG=1")
-            if self._control.poll(POLL_MS):
-                try:
-                    reply = {"ok": True, **self._obey(parse_request(self._control.recv_multipart()))}
-                except StreamasrError as error:
-                    reply = {"ok": False, "error": str(error)}
-                self._control.send(pack(reply))
+            with suppress(zmq.Again):
+                self._control.send(pack(self._reply(self._control.recv_multipart())))
                 answered = time.monotonic()
         # A client with ZMQ_IMMEDIATE drops an answer that it has not read when the connection closes.
         time.sleep(max(0.0, answered + POLL_MS / 1000 - time.monotonic()))
+
+    def _reply(self, frames: list[bytes]) -> dict[str, Any]:
+        try:
+            return {"ok": True, **self._obey(parse_request(frames))}
+        except StreamasrError as error:
+            return {"ok": False, "error": str(error)}
 
     def _reload(self, changes: dict[str, Any]) -> None:
         """`changes` override the file and the flags from now on, unless they are refused."""

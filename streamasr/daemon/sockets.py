@@ -1,5 +1,6 @@
 """Binds the daemon's sockets once only, and asks for keys wherever other machines can reach them."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ import zmq
 from filelock import FileLock, Timeout
 from zmq.auth.thread import ThreadAuthenticator
 
-from streamasr.addresses import is_loopback, needs_own_key
+from streamasr.addresses import host_and_port, is_loopback, needs_own_key
 from streamasr.errors import StreamasrError
 from streamasr.keys import admitted, local_key, server_key
 
@@ -20,7 +21,11 @@ class Doorkeeper:
     """Looks each key up as it is presented, so that keys are added and revoked with no restart."""
 
     def callback(self, domain: str, key: bytes) -> bool:
-        return key in admitted().values()
+        try:
+            return key in admitted().values()
+        except OSError as error:  # It would end the authenticator's thread, and nobody would be admitted again.
+            logging.getLogger(__name__).error("a client is refused, because the keys cannot be read: %s", error)
+            return False
 
 
 def needs_key(endpoint: str, secure: bool) -> bool:
@@ -69,6 +74,8 @@ def bound(kind: int, endpoint: str, secure: bool = False) -> Iterator[zmq.Socket
     scheme, _, address = endpoint.partition("://")
     if scheme not in ("ipc", "tcp") or not address or (address.startswith(("@", "*")) and scheme == "ipc"):
         raise StreamasrError(f"bad endpoint '{endpoint}': use ipc://PATH or tcp://HOST:PORT")
+    if scheme == "tcp" and not address.endswith(":*"):
+        host_and_port(endpoint)  # ZeroMQ would take port 99999 for 34463, and 80x for 80.
     with ExitStack() as stack:
         try:
             if scheme == "ipc":

@@ -79,3 +79,13 @@ def test_a_dead_stream_tells_its_client_and_a_dead_gateway_stops_the_daemon(monk
             stream.close()
         monkeypatch.setattr(Router, "_receive", broken)
         assert daemon.listener.wait(60)
+
+
+def test_a_request_with_no_envelope_does_not_hold_up_the_exit(serve):
+    daemon = serve("--input", "-", "--model", "sphinx").reaches("listening")
+    with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
+        socket.connect(daemon.client.control)
+        socket.send(b"status")
+        time.sleep(0.5)
+    daemon.process.send_signal(signal.SIGTERM)
+    assert daemon.process.wait(10) == 0

@@ -2,8 +2,10 @@ import pytest
 import zmq
 
 from streamasr.addresses import default_endpoint
+from streamasr.client.connection import present_key
 from streamasr.daemon.sockets import bound, needs_key
 from streamasr.errors import StreamasrError
+from streamasr.keys import admit, listing
 
 
 @pytest.mark.parametrize("host", ["*", "0.0.0.0", "[::]", "eth0", "192.0.2.1", "127.0.0.1.example"])
@@ -30,3 +32,27 @@ def test_a_runtime_folder_that_is_a_link_is_refused(runtime, tmp_path):
     (runtime / "streamasr").symlink_to(tmp_path)
     with pytest.raises(StreamasrError, match="is a link"):
         default_endpoint("pub")
+
+
+@pytest.mark.parametrize("port", ["99999", "40000x"])
+def test_a_mistyped_port_is_not_taken_for_another(port):
+    with pytest.raises(StreamasrError, match="bad address"), bound(zmq.PUB, f"tcp://127.0.0.1:{port}"):
+        pass
+
+
+def test_keys_are_admitted_again_after_their_list_could_not_be_read(runtime):
+    key = admit("kitchen", runtime / "kitchen.key")
+    with bound(zmq.PULL, "tcp://127.0.0.1:*", secure=True) as server, zmq.Context() as context:
+
+        def gets_in():
+            with context.socket(zmq.PUSH) as client:
+                client.linger, endpoint = 0, server.get_string(zmq.LAST_ENDPOINT)
+                present_key(client, endpoint, str(key))
+                client.connect(endpoint)
+                client.send(b"")
+                return bool(server.poll(1000))
+
+        listing("gone").symlink_to("nowhere")
+        assert not gets_in()
+        listing("gone").unlink()
+        assert gets_in()
