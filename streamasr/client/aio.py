@@ -6,7 +6,7 @@ from typing import Any
 
 import zmq.asyncio
 
-from streamasr.client.connection import CONNECT_MS, Connection
+from streamasr.client.connection import Connection
 from streamasr.client.follower import SILENCE_MS, Follower
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Event, pack, unpack_event
@@ -16,11 +16,10 @@ class AsyncClient(Connection):
     """Like `Client`, with `await` and `async for`."""
 
     async def command(self, cmd: str, **fields: Any) -> dict[str, Any]:
-        with self._requester(zmq.asyncio.Context.instance().socket(zmq.REQ)) as socket:
-            if not await socket.poll(CONNECT_MS, zmq.POLLOUT):  # type: ignore[call-arg]
-                return self._answer(None)
+        with self._requester(zmq.asyncio.Context.instance().socket(zmq.REQ)) as socket, suppress(zmq.Again):
             await socket.send(pack({"cmd": cmd, **fields}))
-            return self._answer(await socket.recv() if await socket.poll(self._timeout_ms) else None)
+            return self._answer(await socket.recv())
+        return self._answer(None)
 
     async def events(self, *topics: str, replay: bool = False) -> AsyncIterator[Event]:
         follower = Follower(topics, replay)
@@ -33,6 +32,7 @@ class AsyncClient(Connection):
                             answer = await self.command("history", **request)
                     events = follower.deliver(event, answer)
                 else:
+                    self._redial(socket)
                     events = follower.silence()
                 for event in events:
                     yield event

@@ -6,7 +6,7 @@ from typing import Any
 
 import zmq
 
-from streamasr.client.connection import CONNECT_MS, Connection
+from streamasr.client.connection import Connection
 from streamasr.client.follower import SILENCE_MS, Follower
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Event, pack, unpack_event
@@ -25,11 +25,10 @@ class Client(Connection):
 
     def command(self, cmd: str, **fields: Any) -> dict[str, Any]:
         """Return the daemon's answer. A refusal, or no answer, raises StreamasrError."""
-        with self._requester(new_socket(zmq.REQ)) as socket:
-            if not socket.poll(CONNECT_MS, zmq.POLLOUT):
-                return self._answer(None)
+        with self._requester(new_socket(zmq.REQ)) as socket, suppress(zmq.Again):
             socket.send(pack({"cmd": cmd, **fields}))
-            return self._answer(socket.recv() if socket.poll(self._timeout_ms) else None)
+            return self._answer(socket.recv())
+        return self._answer(None)
 
     def events(self, *topics: str, replay: bool = False) -> Iterator[Event]:
         """Yield the events on `topics`, or on all, for ever. With `replay`, finals start from history."""
@@ -37,6 +36,7 @@ class Client(Connection):
         with self._subscriber(new_socket(zmq.SUB), topics) as socket:
             while True:
                 if not socket.poll(SILENCE_MS):
+                    self._redial(socket)
                     yield from follower.silence()
                     continue
                 event, answer = unpack_event(socket.recv_multipart()), None

@@ -1,6 +1,7 @@
 """What the blocking and the asyncio client share."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -43,9 +44,16 @@ class Connection:
             socket.subscribe(topic)
         return self._connected(socket, self._pub or default_endpoint("pub"))
 
+    def _redial(self, socket: zmq.Socket) -> None:
+        """A subscriber sends nothing, so TCP never tells it that the daemon's host has restarted."""
+        if self._pub.startswith("tcp://"):
+            with suppress(zmq.ZMQError):  # ZeroMQ forgets an endpoint that has refused its handshake.
+                socket.disconnect(self._pub)
+            socket.connect(self._pub)
+
     def _requester(self, socket: S) -> S:
-        """With IMMEDIATE, the socket is ready for writing only once a daemon is at the other end."""
-        socket.immediate = True
+        """With IMMEDIATE, sending waits until a daemon is at the other end. Either timeout raises zmq.Again."""
+        socket.immediate, socket.sndtimeo, socket.rcvtimeo = True, CONNECT_MS, self._timeout_ms
         return self._connected(socket, self.control)
 
     def _connected(self, socket: S, endpoint: str) -> S:

@@ -31,7 +31,9 @@ class RemoteStream(Connection):
         except msgspec.ValidationError as error:
             raise StreamasrError(f"bad options for a stream: {error}") from error
         self._endpoint = default_endpoint("streams") if endpoint == "local" else endpoint
-        self._socket = self._connected(new_socket(zmq.DEALER), self._endpoint)
+        socket = new_socket(zmq.DEALER)
+        socket.sndhwm = 0  # AHEAD_BYTES bounds the queue. At a high-water mark, sending to a dead daemon would block.
+        self._socket = self._connected(socket, self._endpoint)
         self._sent, self._progress, self._news_at = 0, Progress(-1.0), time.monotonic()
         self._events: list[Event] = []
 
