@@ -6,6 +6,7 @@ import re
 import shutil
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -18,14 +19,23 @@ SEAL = "checksum"
 
 
 def download(repository: str, revision: str | None, names: Sequence[str]) -> Path:
-    """Return the folder that holds the named files of a hub repository."""
+    """Return the folder that holds the named files of a hub repository, all from one commit."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # The hub client reads this as it is imported.
     from huggingface_hub import hf_hub_download
 
     try:
-        return [Path(hf_hub_download(repository, name, revision=revision)) for name in names][-1].parent
+        for name in names:
+            folder = Path(hf_hub_download(repository, name, revision=revision)).parent
+            revision = folder.name
     except Exception as error:  # The hub client passes on its HTTP library's errors, which share no base.
         cause = str(error).strip().partition("\n")[0]
         raise StreamasrError(f"model '{repository}' is no folder here, and cannot be downloaded: {cause}") from error
+    # A killed download leaves a part that is never resumed. Nobody writes to one whose blob is whole.
+    for part in folder.parents[1].glob("blobs/*.incomplete"):
+        if part.with_name(part.name.partition(".")[0]).exists():
+            with suppress(OSError):
+                part.unlink()
+    return folder
 
 
 def stamp(path: Path) -> tuple[int, int]:

@@ -2,7 +2,9 @@ import os
 import resource
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ from huggingface_hub.constants import HF_HOME
 from streamasr.audio.files import SAMPLE
 from streamasr.errors import StreamasrError
 from streamasr.store import converted, mapped
-from tests.support import streamasr
+from tests.support import streamasr, until
 
 
 @pytest.fixture
@@ -66,3 +68,63 @@ def test_only_the_first_use_needs_the_hub(recognizer, tmp_path):
     first_use = streamasr("transcribe", SAMPLE, env=offline | {"XDG_CACHE_HOME": str(tmp_path)})
     assert "cannot be downloaded" in first_use.stderr
     assert "Traceback" not in first_use.stderr
+
+
+class HubFiles(BaseHTTPRequestHandler):
+    """A repository whose main branch moves on after each download, and whose files each hold their commit's name."""
+
+    def do_HEAD(self):
+        self.server.requests.append(f"{self.path} {self.headers['User-Agent']}")
+        *_, revision, name = self.path.split("/")
+        self.commit = f"{self.server.downloads:040}" if revision == "main" else revision
+        self.send_response(200)
+        for header in {"X-Repo-Commit": self.commit, "ETag": f'"{self.commit}{name}"', "Content-Length": 40}.items():
+            self.send_header(*header)
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        self.server.downloads += 1
+        if "/resolve/" in self.path:
+            self.server.flowing.wait()
+        self.wfile.write(self.commit.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub(tmp_path):
+    """`hub.download(revision)` starts a process that prints the folder of files a and b."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), HubFiles) as server:
+        server.requests, server.downloads, server.flowing = [], 0, threading.Event()
+        server.flowing.set()
+        variables = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HOME": str(tmp_path)}
+        script = "from streamasr.store import download; print(download('our/model', {!r}, 'ab'), end='')"
+        server.download = lambda revision: subprocess.Popen(
+            [sys.executable, "-c", script.format(revision)], env=variables, stdout=subprocess.PIPE, text=True
+        )
+        threading.Thread(target=server.serve_forever).start()
+        yield server
+        server.shutdown()
+
+
+def test_files_come_from_one_commit_though_the_branch_moves(hub):
+    folder = Path(hub.download(None).communicate()[0])
+    assert (folder / "a").read_text() == (folder / "b").read_text() == folder.name
+
+
+def test_the_hub_is_asked_for_the_files_and_nothing_else(hub):
+    hub.download("1" * 40).communicate()
+    assert hub.requests
+    assert all(request.startswith("/our/model/resolve/") for request in hub.requests)
+
+
+def test_a_download_that_was_killed_leaves_nothing_behind_the_next(hub, tmp_path):
+    hub.flowing.clear()
+    with hub.download("1" * 40) as killed:
+        until(lambda: list(tmp_path.rglob("*.incomplete")))
+        killed.kill()
+    hub.flowing.set()
+    assert Path(hub.download("1" * 40).communicate()[0], "a").read_text() == "1" * 40
+    assert not list(tmp_path.rglob("*.incomplete"))
