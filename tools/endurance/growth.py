@@ -1,7 +1,9 @@
 """Time and memory at a usual size and at ten times that, each in a process of its own."""
 
+import ctypes
+import os
 import random
-import resource
+import re
 import string
 import tempfile
 import time
@@ -36,18 +38,30 @@ def prepare(case, size, path):
         path.write_text("\n".join(map(" ".join, zip(invented(size), invented(size)[::-1], strict=True))))
 
 
+def peak_megabytes():
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3
+
+
+def forget_peak():
+    """What was freed before, or is kept by malloc, would otherwise hide the first megabytes of what follows."""
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+
+
 def measure(case, size, path):
-    """Return CPU seconds and megabytes, beyond those of loading the model and hearing a sentence."""
+    """Return CPU seconds and megabytes, beyond those of a loaded model that has heard a sentence."""
     recognizer, speech = Recognizer(PLAIN), read_audio(SAMPLE)
     list(recognizer.transcribe(speech))
-    began, before = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    os.environ["XDG_CACHE_HOME"] = str(path.parent)  # Compiled n-grams are not to stay in the user's cache.
+    forget_peak()
+    began, before = time.process_time(), peak_megabytes()
     if case == "file":
         list(recognizer.transcribe(speech for _ in range(size * RATE // speech.size)))
     elif case == "utterance":
         list(feed_live(recognizer.stream(), np.resize(speech[5000:50_000], size * RATE)))
     else:
         recognizer.setup = build_setup(PLAIN.updated({case: str(path)}), recognizer.model)
-    return time.process_time() - began, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1e3
+    return time.process_time() - began, peak_megabytes() - before
 
 
 def growth(_):
