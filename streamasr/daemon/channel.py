@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from streamasr.acoustic.scheduler import Scheduler, Stages, runner
+from streamasr.acoustic.neural.scheduler import Scheduler, Stages, runner
 from streamasr.audio.playback import from_pcm
 from streamasr.audio.ring import Ring
 from streamasr.errors import StreamasrError

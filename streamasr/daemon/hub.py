@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 from msgspec.structs import replace
 
-from streamasr.acoustic.scheduler import Scheduler
+from streamasr.acoustic.neural.scheduler import Scheduler
 from streamasr.daemon.channel import Channel, Deliver
 from streamasr.daemon.publisher import Publisher
 from streamasr.errors import StreamasrError

@@ -6,9 +6,9 @@ from itertools import groupby
 
 import numpy as np
 import pytest
-
 from streamasr.acoustic.onnx_builder import building
 from streamasr.acoustic.onnx_session import open_session
+
 from streamasr.acoustic.parakeet.encoder import CONTEXT, Cache
 from streamasr.acoustic.parakeet.model import DEFAULT, Parakeet
 from streamasr.errors import StreamasrError

@@ -14,7 +14,7 @@ import soxr
 import zmq
 
 from streamasr import addresses
-from streamasr.acoustic.scheduler import Scheduler, runner
+from streamasr.acoustic.neural.scheduler import Scheduler, runner
 from streamasr.audio.files import SAMPLE
 from streamasr.client import Client, remote
 from streamasr.client.remote import RemoteStream

@@ -1,1 +1,1 @@
-"""NVIDIA's Parakeet CTC conformer, converted to an int8 graph and streamed."""
+"""NVIDIA's Parakeet CTC conformer, converted to 8 bits and streamed."""

@@ -4,12 +4,17 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+import numpy as np
 from safetensors import SafetensorError
 
 from streamasr.acoustic.model import Traits
-from streamasr.acoustic.parakeet.encoder import CONTEXT, Encoder
-from streamasr.acoustic.parakeet.scorer import STRIDE, ParakeetScorer
+from streamasr.acoustic.neural.checkpoint import Checkpoint
+from streamasr.acoustic.neural.weights import load_weights, save_weights
+from streamasr.acoustic.parakeet.encoder import CONTEXT, Cache, Encoder
+from streamasr.acoustic.parakeet.network import read_network
+from streamasr.acoustic.parakeet.scorer import ParakeetScorer
 from streamasr.acoustic.parakeet.shape import MAX_FRAMES, Config
+from streamasr.acoustic.parakeet.subsampler import STRIDE
 from streamasr.errors import StreamasrError
 from streamasr.features.frames import HOP
 from streamasr.language.vocabulary import Pieces
@@ -21,8 +26,8 @@ from streamasr.units import samples
 
 DEFAULT = "nvidia/parakeet-ctc-0.6b", "ad09ba1cc62743fbc9814de5d2016fca9096485a"
 FILES = "config.json", "tokenizer.json", "model.safetensors"
-GRAPH_VERSION = 2
-"""Raise this whenever the graph changes, so that cached ones are built again."""
+LAYOUT = 3
+"""Raise this whenever the converted layers change, so that cached ones are built again."""
 T = TypeVar("T")
 
 
@@ -49,8 +54,6 @@ def read_json(path: Path, kind: type[T], name: str) -> T:
 
 
 def convert(source: Path, name: str, target: Path) -> None:
-    from streamasr.acoustic.parakeet.graph import build_graphs  # onnx is slow to import, and needed only here.
-
     config = read_json(source / "config.json", Config, name)
     vocab = read_json(source / "tokenizer.json", Tokenizer, name).model.vocab
     pieces = sorted(vocab, key=vocab.__getitem__) if isinstance(vocab, dict) else [piece for piece, _ in vocab]
@@ -58,16 +61,21 @@ def convert(source: Path, name: str, target: Path) -> None:
     spellings = (spellings + [""] * config.vocab_size)[: config.vocab_size]
     (target / "model.json").write_bytes(msgspec.json.encode(Description(config, spellings)))
     try:
-        build_graphs(source / "model.safetensors", config, target)
-    except (SafetensorError, ValueError) as error:
-        raise StreamasrError(f"model '{name}' has a damaged model.safetensors: {error}") from error
+        network = read_network(Checkpoint(source / "model.safetensors"), config)
+        Encoder(network, 1).encode(
+            np.zeros((STRIDE, network.shape.num_mel_bins), np.float32), 0, Cache(network.shape), 0
+        )
+    except (SafetensorError, ValueError, IndexError, AssertionError) as error:  # Kernels assert their shapes.
+        cause = str(error) or "its layers do not have the sizes in config.json"
+        raise StreamasrError(f"model '{name}' has a damaged model.safetensors: {cause}") from error
+    save_weights(network, target)
 
 
 def prepare(name: str) -> Path:
     """Return the folder of the converted model, downloading and converting it if this is its first use."""
     source = Path(name).expanduser().resolve()
     if name != "parakeet" and source.is_dir():
-        version = GRAPH_VERSION, [stamp(source / file) for file in FILES]
+        version = LAYOUT, [stamp(source / file) for file in FILES]
         return converted(str(source), version, lambda target: convert(source, name, target))
     repository, revision = DEFAULT if name in ("parakeet", DEFAULT[0]) else (name, None)
 
@@ -75,7 +83,7 @@ def prepare(name: str) -> Path:
         read_json(download(repository, revision, FILES[:1]) / "config.json", Config, name)
         convert(download(repository, revision, FILES), name, target)
 
-    return converted(repository, (GRAPH_VERSION, revision), fetch)
+    return converted(repository, (LAYOUT, revision), fetch)
 
 
 class Parakeet:
@@ -94,13 +102,8 @@ class Parakeet:
 
     def __init__(self, name: str, threads: int) -> None:
         folder = prepare(name)
-        try:
-            description = msgspec.json.decode((folder / "model.json").read_bytes(), type=Description)
-            self.encoder = Encoder(folder, description.config.encoder_config, threads)
-        except Exception as error:  # onnxruntime's errors share no base.
-            raise StreamasrError(
-                f"the converted model does not load; delete {folder} to rebuild it: {error}"
-            ) from error
+        description = msgspec.json.decode((folder / "model.json").read_bytes(), type=Description)
+        self.encoder = Encoder(load_weights(folder), threads)
         self.spellings = description.spellings
         self.blank = description.config.pad_token_id
 

@@ -9,13 +9,12 @@ import numpy as np
 
 from streamasr.acoustic.model import Scores
 from streamasr.acoustic.parakeet.encoder import Cache, Encoder
+from streamasr.acoustic.parakeet.subsampler import STRIDE
 from streamasr.features.frames import HOP
 from streamasr.features.logmel import LogMel
 from streamasr.features.normalise import RunningNormaliser
 from streamasr.units import Floats
 
-STRIDE = 8
-"""Mel frames in a frame."""
 RIGHT_CONTEXT = 24
 SEAM_RANGE = 5
 SURE = np.log(0.95)

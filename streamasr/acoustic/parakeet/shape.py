@@ -1,4 +1,4 @@
-"""The dimensions of a ParakeetForCTC checkpoint, and of the window that its graph accepts."""
+"""The dimensions of a ParakeetForCTC checkpoint, and of the window that its encoder accepts."""
 
 from typing import Literal
 
@@ -21,11 +21,6 @@ class Conformer(Struct, frozen=True):
     subsampling_factor: Literal[8]
     subsampling_conv_kernel_size: Literal[3]
     subsampling_conv_stride: Literal[2]
-
-    @property
-    def stages(self) -> list[str]:
-        halves = (f"{half}_{layer}" for layer in range(self.num_hidden_layers) for half in ("attend", "mix"))
-        return ["subsample", *halves, "classify"]
 
 
 class Config(Struct, frozen=True):

@@ -9,10 +9,14 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from msgspec import json
 from tokenizers import Tokenizer
 
-from streamasr.acoustic.onnx_session import open_session
-from streamasr.acoustic.whisper import COMMON_TOKENS
+from streamasr.acoustic.neural.attention import Halves
+from streamasr.acoustic.neural.checkpoint import Checkpoint
+from streamasr.acoustic.neural.weights import load_weights, save_weights
+from streamasr.acoustic.whisper.network import COMMON_TOKENS, Shape, read_network
+from streamasr.acoustic.whisper.transformer import Transformer
 from streamasr.features.logmel import LogMel
 from streamasr.store import converted, download
 from streamasr.text.marks import choose_mark
@@ -21,7 +25,7 @@ from streamasr.units import Floats, samples
 
 MODEL = "openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"
 FILES = "config.json", "tokenizer.json", "model.safetensors"
-GRAPH_VERSION = 2
+LAYOUT = 3
 PROMPT = "<|startoftranscript|><|en|><|transcribe|><|notimestamps|>"
 MARKS = {",": (",", ',"', ";", ":"), ".": (".", '."', "!", '!"'), "?": ("?", '?"')}
 """The marks that we write, and the tokens that count for each."""
@@ -32,13 +36,12 @@ MAX_FRAMES, MAX_TOKENS = 3000, 448
 
 def prepare() -> Path:
     def convert(target: Path) -> None:
-        from streamasr.acoustic.whisper.graph import build_graphs  # onnx is slow to import, and needed only here.
-
         source = download(*MODEL, FILES)
         shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
-        build_graphs(source, target)
+        shape = json.decode((source / "config.json").read_bytes(), type=Shape)
+        save_weights(read_network(Checkpoint(source / "model.safetensors"), shape), target)
 
-    return converted(MODEL[0], (GRAPH_VERSION, MODEL[1]), convert)
+    return converted(MODEL[0], (LAYOUT, MODEL[1]), convert)
 
 
 class Punctuator:
@@ -46,12 +49,11 @@ class Punctuator:
 
     def __init__(self, threads: int) -> None:
         folder = prepare()
-        self._encoder, self._decoder = (
-            open_session(folder / f"{part}.onnx", threads) for part in ("encoder", "decoder")
-        )
+        self._model = Transformer(load_weights(folder), threads)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._prompt = self._tokens(PROMPT)
         self._marks = {mark: [self._tokens(form)[0] for form in forms] for mark, forms in MARKS.items()}
+        self(np.zeros(0, np.float32), ["ready"], [])  # Kernels load at their first call.
 
     def _tokens(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
@@ -74,15 +76,14 @@ class Punctuator:
                 break
         return styles
 
-    def _listen(self, audio: Floats) -> dict[str, Floats]:
+    def _listen(self, audio: Floats) -> Halves:
         """Whisper was trained on 30 s at a time, but does this job on just the audio there is."""
         mel = LogMel(80, 1e-10, fft_size=400, preemphasis=0).push(np.pad(audio, (0, SILENCE)))[:MAX_FRAMES]
-        mel = mel.T / np.float32(np.log(10))
-        heard = self._encoder.run(None, {"mel": (np.maximum(mel, mel.max() - 8) + 4) / 4})
-        return {f"heard_{index}": value for index, value in enumerate(heard)}
+        mel = mel / np.float32(np.log(10))
+        return self._model.listen((np.maximum(mel, mel.max() - 8) + 4) / 4)
 
     def _read(
-        self, heard: dict[str, Floats], spellings: list[list[list[int]]], styles: list[Style]
+        self, heard: Halves, spellings: list[list[list[int]]], styles: list[Style]
     ) -> tuple[list[bool], list[dict[str, float]]]:
         """Return whether each word of the draft wants a capital, and the probability of each mark after it."""
         tokens, gaps = list(self._prompt), []
@@ -95,8 +96,7 @@ class Punctuator:
         firsts = np.array([[form[0] for form in forms] for forms in spellings])
         rare = np.unique(firsts[firsts >= COMMON_TOKENS])
         columns = np.where(firsts < COMMON_TOKENS, firsts, COMMON_TOKENS + np.searchsorted(rare, firsts))
-        inputs = {"tokens": np.array(tokens[:MAX_TOKENS]), "places": places, "rare": rare}
-        (logits,) = self._decoder.run(None, heard | inputs)
+        logits = self._model.read(heard, np.array(tokens[:MAX_TOKENS]), places, rare)
         before, after = logits[rows[0::2]], logits[rows[1::2]]
         lower, upper = np.take_along_axis(before, columns, axis=1).T
         odds = np.exp(after - after.max(axis=1, keepdims=True))

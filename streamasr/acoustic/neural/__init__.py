@@ -1,0 +1,1 @@
+"""Runs transformer layers in 8 bits, for Parakeet and Whisper."""

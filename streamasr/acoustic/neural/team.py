@@ -1,0 +1,26 @@
+"""Shares the rows of a stage among threads. A row's result is the same however they are shared."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+FEWEST_ROWS, MOST_ROWS = 12, 48
+"""With fewer, a second thread costs more time than it saves. With more, its values would outgrow its cache."""
+
+
+class Team:
+    def __init__(self, threads: int) -> None:
+        self._threads, self._helpers = threads, ThreadPoolExecutor(threads, "network")
+
+    def share(self, stage: Callable[[int, int], object], rows: int) -> None:
+        """Call `stage` with the start and end of each piece. What no helper has begun, the caller does."""
+        workers = max(1, min(self._threads, rows // FEWEST_ROWS))
+        pieces = workers * -(-rows // (workers * MOST_ROWS))
+
+        def work(worker: int) -> None:
+            for piece in range(worker, pieces, workers):
+                stage(piece * rows // pieces, (piece + 1) * rows // pieces)
+
+        offers = {worker: self._helpers.submit(work, worker) for worker in range(1, workers)}
+        work(0)
+        for worker, offer in offers.items():
+            work(worker) if offer.cancel() else offer.result()

@@ -1,0 +1,80 @@
+"""Runs Whisper's encoder over audio, and its decoder over a whole draft at once."""
+
+from functools import partial
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from streamasr.acoustic.neural.attention import Halves, blend, compare, offer, recall, remember
+from streamasr.acoustic.neural.layers import FeedForward, add, gelu, norm, project
+from streamasr.acoustic.neural.products import Linear, kernel, linear
+from streamasr.acoustic.neural.team import Team
+from streamasr.acoustic.whisper.network import Network, Stack
+from streamasr.units import Floats
+
+HIDDEN = np.float32(-1e9)
+
+
+@kernel
+def attend(x: Floats, out: Linear, queries: Floats, memory: Halves, visible: int) -> None:
+    """The first row sees so many places of `memory`, and each further row one more."""
+    heads, keys = len(memory) // 2, min(memory.shape[1], visible + len(x))
+    mixed, scores = np.empty_like(x), np.empty((len(x), keys), np.float32)
+    for head in range(heads):
+        by_key = compare(queries, head, np.zeros(memory.shape[2], np.float32), memory[head, :keys])
+        for row in range(len(x)):
+            for key in range(keys):
+                scores[row, key] = by_key[key, row] if key < visible + row else HIDDEN
+        blend(scores, memory[heads + head, :keys], mixed, head)
+    add(x, linear(mixed, out))
+
+
+@kernel
+def feed_forward(x: Floats, layer: FeedForward) -> None:
+    add(x, linear(gelu(project(x, layer.expand)), layer.contract))
+
+
+class Transformer:
+    """Shared by all streams, from any thread."""
+
+    def __init__(self, network: Network, threads: int) -> None:
+        self._network, self._team = network, Team(threads)
+
+    def listen(self, mel: Floats) -> Halves:
+        """Return each decoder layer's keys and values for (frames, bands) `mel`, up to 30 s of it."""
+        network, x = self._network, mel
+        for stride, layer in enumerate(network.convolutions, 1):
+            windows = sliding_window_view(np.pad(x, [(1, 1), (0, 0)]), 3, axis=0)[::stride]
+            x = gelu(linear(windows.copy().reshape(len(windows), -1), layer))
+        x, heard = self._run(network.encoder, x, None), self._memory(x, len(network.decoder.across))
+        self._team.share(lambda a, b: remember(project(x[a:b], network.heard), 0, heard, a), len(x))
+        return heard.reshape(-1, 2 * network.heads, *heard.shape[1:])
+
+    def read(self, heard: Halves, tokens: np.ndarray, places: np.ndarray, rare: np.ndarray) -> Floats:
+        """Return logits for the token after each of the `places`: of the common tokens, and then the `rare` ones."""
+        network = self._network
+        x = norm(self._run(network.decoder, recall(network.embeddings[tokens]), heard)[places], network.norm)
+        others = np.einsum("ps,ts->pt", x, recall(network.embeddings[rare]) - network.mean)
+        return np.hstack([linear(x, network.common), others])
+
+    def _memory(self, x: Floats, layers: int) -> Halves:
+        heads = self._network.heads
+        return np.empty((layers * 2 * heads, len(x), x.shape[1] // heads), np.uint16)
+
+    def _run(self, stack: Stack, x: Floats, heard: Halves | None) -> Floats:
+        x, queries, memory = x + stack.positions[: len(x)], np.empty_like(x), self._memory(x, 1)
+
+        def begin(number: int, a: int, b: int) -> None:
+            offer(x[a:b], stack.within[number].inputs, queries[a:b], memory, a)
+
+        def finish(number: int, a: int, b: int) -> None:
+            attend(x[a:b], stack.within[number].out, queries[a:b], memory, len(x) if heard is None else a + 1)
+            if heard is not None:
+                across = stack.across[number]
+                attend(x[a:b], across.out, project(x[a:b], across.inputs), heard[number], heard.shape[2])
+            feed_forward(x[a:b], stack.feed_forward[number])
+
+        for number in range(len(stack.within)):
+            for stage in begin, finish:
+                self._team.share(partial(stage, number), len(x))
+        return x
