@@ -4,13 +4,13 @@ import hashlib
 import os
 import re
 import shutil
-import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import platformdirs
+import xxhash
 from filelock import FileLock
 
 from streamasr.errors import StreamasrError
@@ -52,15 +52,12 @@ def digest(value: object) -> str:
 
 
 def fingerprint(folder: Path) -> bytes:
-    """Arrays are read whole, because kernels index by what they hold and check no bounds. Of a graph's weights,
-    which would take as long again as loading them, only the size counts."""
-    total = 0
+    """Every byte counts: kernels index by what arrays hold, and damaged weights would give wrong words."""
+    total = xxhash.xxh3_64()
     for path in sorted(set(folder.iterdir()) - {folder / SEAL}):
-        total = zlib.crc32(f"{path.name} {path.stat().st_size}".encode(), total)
         with path.open("rb") as file:
-            while path.suffix != ".weights" and (block := file.read(1 << 20)):
-                total = zlib.crc32(block, total)
-    return total.to_bytes(4)
+            total.update(path.name.encode() + hashlib.file_digest(file, xxhash.xxh3_64).digest())  # type: ignore[arg-type]
+    return total.digest()
 
 
 def is_whole(folder: Path) -> bool:

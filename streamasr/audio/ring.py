@@ -13,6 +13,10 @@ from streamasr.units import Floats
 CAPACITY_SECONDS = 40
 READ_SECONDS = 0.5
 SILENCE_DB = -120.0
+STEADY_DOZES = 4
+"""How many times as long a doze lasts while the sound stays at the background's level."""
+STIR, BACKGROUND_RISE = 2.0, 1.02
+"""A block that swings so many times as widely as the background ends that. The background may rise so much a block."""
 
 
 def decibels(audio: Floats) -> float:
@@ -40,7 +44,8 @@ class Ring:
         self._marks: deque[tuple[int, Mark]] = deque()
         self._mixer, self._missed = Mixer(rate), 0.0
         self._closed = False
-        self._changed, self._urgent = threading.Event(), threading.Event()
+        self._changed, self._urgent, self._stirred = threading.Event(), threading.Event(), threading.Event()
+        self._background = 0.0
 
     @property
     def backlog(self) -> float:
@@ -60,25 +65,33 @@ class Ring:
         self._frames[at : at + fits] = block[:fits]
         self._frames[: len(block) - fits] = block[fits:]
         self._written = self._claimed
+        swing = float(block.max(initial=-1) - block.min(initial=1))
+        if swing > STIR * self._background:
+            self._stirred.set()
+        self._background = max(0.0, min(BACKGROUND_RISE * self._background + 1e-5, swing))
         self._changed.set()
 
     def mark(self, mark: Mark) -> None:
         """Have the reader meet `mark` after the audio written so far. Any thread may call this."""
         self._missed += mark.seconds if isinstance(mark, Lost) else 0
         self._marks.append((self._written, mark))
-        self._urgent.set()
-        self._changed.set()
+        self._wake()
 
     def close(self) -> None:
         self._closed = True
-        self._urgent.set()
-        self._changed.set()
+        self._wake()
+
+    def _wake(self) -> None:
+        for event in self._urgent, self._stirred, self._changed:
+            event.set()
 
     def doze(self, seconds: float) -> None:
-        """Let audio gather for so long, unless some is waiting already or a mark comes."""
+        """Let audio gather for so long, and longer if nothing stirs, unless some is waiting already or a mark comes."""
         self._urgent.clear()
+        self._stirred.clear()
         if not (self.backlog or self._marks or self._closed):
             self._urgent.wait(seconds)
+            self._stirred.wait((STEADY_DOZES - 1) * seconds)
 
     def __iter__(self) -> Iterator[Floats | Mark]:
         """Yield mono blocks and marks in order, waiting for more until the ring is closed."""

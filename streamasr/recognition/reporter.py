@@ -33,7 +33,7 @@ class Reporter:
         self._shown: list[Word] = []
         self._keywords: list[Keyword] = []
         self._decided: Decided = ()
-        self._prepared: tuple[list[Word], Written] | None = None
+        self._prepared: tuple[list[str], Written] | None = None
         self._announced = False
         awake = not self.sleeping_until and (not setup.wake or onset <= self._awake_until)
         self._public_from = -inf if awake else inf
@@ -86,8 +86,9 @@ class Reporter:
             self._written(words)
 
     def _written(self, words: list[Word]) -> Written:
-        if not self._prepared or self._prepared[0] != words:
-            self._prepared = words, write(self._setup, self._utterance, words, self._tail, self._decided, 0)
+        spoken = [word.word for word in words]
+        if not self._prepared or self._prepared[0] != spoken:
+            self._prepared = spoken, write(self._setup, self._utterance, words, self._tail, self._decided, 0)
         return self._prepared[1]
 
     def final(self, reading: Reading, reason: Reason, end: Seconds) -> None:

@@ -51,7 +51,7 @@ def wants_punctuator(settings: Settings) -> bool:
 def find_punctuator(settings: Settings) -> Punctuator | None:
     if not wants_punctuator(settings):
         return None
-    from streamasr.acoustic.whisper.punctuator import load_punctuator  # onnxruntime is large, and needed only here.
+    from streamasr.acoustic.whisper.punctuator import load_punctuator  # Its tokenizer is large, and needed only here.
 
     return load_punctuator(settings.threads)
 

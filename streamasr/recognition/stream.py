@@ -13,7 +13,7 @@ from streamasr.protocol import Event, Reason, Seconds
 from streamasr.recognition.endpointer import ONSET_STEPS, TAIL, Endpointer
 from streamasr.recognition.phantoms import imagined
 from streamasr.recognition.reporter import Reporter
-from streamasr.recognition.schedule import Schedule
+from streamasr.recognition.schedule import choose_schedule
 from streamasr.recognition.setup import Setup
 from streamasr.recognition.timeline import Timeline
 from streamasr.recognition.utterance import Reading, Utterance
@@ -54,7 +54,7 @@ class Stream:
         self._adopt(setup)
 
     def _adopt(self, setup: Setup) -> None:
-        self._setup, self.schedule = setup, Schedule(self.model.traits, setup, self._live)
+        self._setup, self.schedule = setup, choose_schedule(self.model.traits, setup, self._live)
 
     @property
     def seconds(self) -> Seconds:
@@ -172,7 +172,7 @@ class Stream:
     def _peek_is_due(self, utterance: Utterance) -> bool:
         wanted = (self.partials or "keywords" in self._setup.spaces) and not self.reporter.sleeping_until
         fresh, waited = self._position - utterance.scored, self._position - max(self._onset, utterance.peeked)
-        return self.schedule.peek_is_due(fresh, waited, self._endpointer.quiet, wanted)
+        return self._live and wanted and self.schedule.peek_is_due(fresh, waited, self._endpointer.quiet)
 
     def _review(self, utterance: Utterance) -> None:
         """Act on what a pass found."""

@@ -5,7 +5,7 @@ from streamasr.acoustic.framewise import FRAMEWISE
 from streamasr.acoustic.parakeet.model import Parakeet
 from streamasr.audio.ring import Ring
 from streamasr.protocol import Final, Gap, Partial
-from streamasr.recognition.budget import Budget
+from streamasr.recognition.budget import Budget, PruningBudget
 from streamasr.recognition.transcriber import Transcriber
 from streamasr.search.pruning import Pruning
 from streamasr.units import RATE
@@ -16,7 +16,7 @@ FULL = Pruning(beam=16.0, max_active=1000)
 
 @pytest.mark.parametrize("slow", ["encoder", "search"])
 def test_only_the_costly_stage_is_throttled_and_it_recovers(slow):
-    budget = Budget(300, FULL, Parakeet.traits)
+    budget = Budget(300, FULL, Parakeet.traits.peek_interval)
     interval = budget.peek_interval
     for _ in range(5):
         budget.observe(500, *((400, 10) if slow == "encoder" else (10, 400)))
@@ -28,7 +28,7 @@ def test_only_the_costly_stage_is_throttled_and_it_recovers(slow):
 
 
 def test_a_model_that_never_revises_is_held_inside_the_budget_by_pruning_alone():
-    budget, lags = Budget(50, FULL, FRAMEWISE), []
+    budget, lags = PruningBudget(50, FULL, FRAMEWISE.peek_interval), []
     for slowdown in [1] * 20 + [8] * 100 + [1] * 100:
         lags.append(slowdown * (1 + budget.pruning.max_active / 80))
         budget.observe(lags[-1], slowdown, lags[-1] - slowdown)
@@ -37,7 +37,7 @@ def test_a_model_that_never_revises_is_held_inside_the_budget_by_pruning_alone()
 
 
 def test_a_backlog_that_is_being_caught_up_costs_no_accuracy():
-    budget = Budget(300, FULL, FRAMEWISE)
+    budget = PruningBudget(300, FULL, FRAMEWISE.peek_interval)
     for lag_ms in range(30_000, 0, -5000):
         budget.observe(lag_ms, 100, 400, 6 * RATE)
     assert budget.pruning == FULL

@@ -1,5 +1,6 @@
 """Runs the conformer over new frames, on a cache of the earlier ones."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -15,6 +16,8 @@ from streamasr.units import Floats
 
 CONTEXT = 64
 """How many earlier frames a pass attends to."""
+SECTIONS = 3
+"""The layers are run in so many equal sections. A later one may go further back in time than the one before."""
 
 
 class Cache:
@@ -24,11 +27,12 @@ class Cache:
         layers, heads, size = shape.num_hidden_layers, shape.num_attention_heads, shape.hidden_size
         self.memory = np.zeros((layers, 2 * heads, MAX_FRAMES, size // heads), np.uint16)
         self.taps = np.zeros((layers, 1, MAX_FRAMES, size), np.uint16)
+        self.inputs = np.zeros((SECTIONS + 1, MAX_FRAMES, size), np.float32)
         self.closed = 0
 
     def close(self, frames: int, following: int = 0) -> None:
         """Turn the first `frames` into context, so that those `following` them start at frame 0."""
-        for layer in (*self.memory, *self.taps) if frames else ():
+        for layer in (*self.memory, *self.taps, self.inputs) if frames else ():
             layer[:, : CONTEXT + following] = layer[:, frames : frames + CONTEXT + following]
         self.closed = min(self.closed + frames, CONTEXT)
 
@@ -49,35 +53,50 @@ class Encoder:
     def __init__(self, network: Network, threads: int) -> None:
         self.shape, self._network, self._team = network.shape, network, Team(threads)
 
-    def encode(self, features: Floats, skip: int, cache: Cache, first: int) -> Floats:
-        """Return (frames, units) log probabilities from frame `first` on, and cache those frames.
+    def encode(self, features: Floats, skip: int, cache: Cache, firsts: Sequence[int]) -> Floats:
+        """Return (frames, units) log probabilities from the last of the `firsts` on, and cache those frames.
 
-        features: (mel frames, bands), normalised. skip: how many leading frames are only the subsampler's context.
+        firsts: the frame at which each section begins; none after the one before.
+        features: (mel frames, bands), normalised, from the first of them on, after `skip` frames of context.
         """
-        network, frames = self._network, -(-len(features) // STRIDE) - skip
-        start, here, end = max(first, CONTEXT - cache.closed), CONTEXT + first, CONTEXT + first + frames
-        x, queries = np.empty((2, frames, self.shape.hidden_size), np.float32)
+        network, here, frames = self._network, CONTEXT + firsts[0], -(-len(features) // STRIDE) - skip
+        end, count = here + frames, len(network.layers)
 
-        def finish_and_begin(number: int, a: int, b: int) -> None:
-            if number:
-                convolve(x[a:b], network.layers[number - 1].convolution, cache.taps[number - 1], here + a, end)
-            else:
-                x[a:b] = subsample(features, skip + a, skip + b, network.subsampler)
-            if number < len(network.layers):
-                begin(x[a:b], network.layers[number].opening, queries[a:b], cache.memory[number], here + a)
+        def listen(a: int, b: int) -> None:
+            cache.inputs[0, here + a : here + b] = subsample(features, skip + a, skip + b, network.subsampler)
+
+        def stages() -> Stages:
+            self._team.share(listen, frames)
+            for section, first in enumerate(firsts):
+                places, layers = (
+                    slice(CONTEXT + first, end),
+                    range(count * section // SECTIONS, count * (section + 1) // SECTIONS),
+                )
+                cache.inputs[section + 1, places] = cache.inputs[section, places]
+                yield from self._section(cache.inputs[section + 1, places], layers, cache, first)
+
+        runner.get()(stages(), end - CONTEXT - firsts[-1])
+        logits = linear(cache.inputs[-1, CONTEXT + firsts[-1] : end], network.head)
+        logits -= logits.max(axis=1, keepdims=True)
+        return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
+
+    def _section(self, x: Floats, numbers: range, cache: Cache, first: int) -> Stages:
+        """Take `x`, the frames from `first` on, through these layers."""
+        layers, queries = self._network.layers, np.empty_like(x)
+        start, here, end = max(first, CONTEXT - cache.closed), CONTEXT + first, CONTEXT + first + len(x)
+
+        def move_to(number: int, a: int, b: int) -> None:
+            if number - 1 in numbers:
+                convolve(x[a:b], layers[number - 1].convolution, cache.taps[number - 1], here + a, end)
+            if number in numbers:
+                begin(x[a:b], layers[number].opening, queries[a:b], cache.memory[number], here + a)
 
         def look_around(number: int, a: int, b: int) -> None:
             memory, taps = cache.memory[number], cache.taps[number]
-            attend(x[a:b], network.layers[number].attention, queries[a:b], memory, taps, start, here + a, end)
+            attend(x[a:b], layers[number].attention, queries[a:b], memory, taps, start, here + a, end)
 
-        def stages() -> Stages:
-            for number in range(len(network.layers)):
-                for stage in finish_and_begin, look_around:
-                    self._team.share(partial(stage, number), frames)
-                    yield
-            self._team.share(partial(finish_and_begin, len(network.layers)), frames)
-
-        runner.get()(stages(), frames)
-        logits = linear(x, network.head)
-        logits -= logits.max(axis=1, keepdims=True)
-        return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
+        for number in numbers:
+            for stage in move_to, look_around:
+                self._team.share(partial(stage, number), len(x))
+                yield
+        self._team.share(partial(move_to, numbers.stop), len(x))

@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 from streamasr.acoustic.model import Traits
 from streamasr.acoustic.neural.checkpoint import Checkpoint
 from streamasr.acoustic.neural.weights import load_weights, save_weights
-from streamasr.acoustic.parakeet.encoder import CONTEXT, Cache, Encoder
+from streamasr.acoustic.parakeet.encoder import CONTEXT, SECTIONS, Cache, Encoder
 from streamasr.acoustic.parakeet.network import read_network
 from streamasr.acoustic.parakeet.scorer import ParakeetScorer
 from streamasr.acoustic.parakeet.shape import MAX_FRAMES, Config
@@ -63,7 +63,7 @@ def convert(source: Path, name: str, target: Path) -> None:
     try:
         network = read_network(Checkpoint(source / "model.safetensors"), config)
         Encoder(network, 1).encode(
-            np.zeros((STRIDE, network.shape.num_mel_bins), np.float32), 0, Cache(network.shape), 0
+            np.zeros((STRIDE, network.shape.num_mel_bins), np.float32), 0, Cache(network.shape), [0] * SECTIONS
         )
     except (SafetensorError, ValueError, IndexError, AssertionError) as error:  # Kernels assert their shapes.
         cause = str(error) or "its layers do not have the sizes in config.json"

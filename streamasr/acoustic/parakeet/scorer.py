@@ -8,7 +8,7 @@ the new frames and a few old ones on the cache of the rest, and now and then a r
 import numpy as np
 
 from streamasr.acoustic.model import Scores
-from streamasr.acoustic.parakeet.encoder import Cache, Encoder
+from streamasr.acoustic.parakeet.encoder import SECTIONS, Cache, Encoder
 from streamasr.acoustic.parakeet.subsampler import STRIDE
 from streamasr.features.frames import HOP
 from streamasr.features.logmel import LogMel
@@ -18,8 +18,10 @@ from streamasr.units import Floats
 RIGHT_CONTEXT = 24
 SEAM_RANGE = 5
 SURE = np.log(0.95)
-PEEK_DEPTH, REFRESH_INTERVAL = 5, 11
-"""A peek encodes so many old frames again. After so many new ones, it goes back by RIGHT_CONTEXT instead."""
+PEEK_DEPTHS, REFRESH_DEPTHS = (2, 2, 6), (8, RIGHT_CONTEXT, RIGHT_CONTEXT)
+"""How many old frames each section of layers encodes again. What follows a frame matters less in the lower ones."""
+REFRESH_INTERVAL = 11
+"""New frames between refreshes."""
 ECHO_RANGE = 4
 PADDING = 3
 """Frames of the mean after a peek's audio. The model finishes the word in progress into them."""
@@ -50,11 +52,11 @@ class ParakeetScorer:
         mel = self._heard()
         frames = len(mel) // STRIDE - self._settled
         refresh = not hurry and frames - self._refreshed >= REFRESH_INTERVAL
-        first = max(0, len(self._rows) - (RIGHT_CONTEXT if refresh else PEEK_DEPTH))
-        self._refreshed = frames if refresh or not first else self._refreshed
+        firsts = [max(0, len(self._rows) - depth) for depth in (REFRESH_DEPTHS if refresh else PEEK_DEPTHS)]
+        self._refreshed = frames if refresh or not firsts[0] else self._refreshed
         padding = PADDING * STRIDE - len(mel) % STRIDE
-        self._rows[first:] = self._encode(mel, first, padding)
-        self._drop_echo(first)
+        self._rows[firsts[-1] :] = self._encode(mel, firsts, padding)
+        self._drop_echo(firsts[-1])
         values = np.array(self._rows)
         del self._rows[frames:]
         return Scores(values, 0)
@@ -71,7 +73,7 @@ class ParakeetScorer:
                 break
 
     def close(self, end: int) -> Scores:
-        values = self._encode(self._heard()[: end // HOP], 0, 0)
+        values = self._encode(self._heard()[: end // HOP], [0] * SECTIONS, 0)
         settled = self._seam(values[:, self._blank])
         self._cache.close(settled, len(values) - settled)
         self._settled += settled
@@ -91,12 +93,12 @@ class ParakeetScorer:
             self._audio = []
         return self._mel
 
-    def _encode(self, mel: Floats, first: int, padding: int) -> Floats:
-        """Encode `mel`, the utterance, from its unsettled frame `first` on."""
-        start = self._settled + first
+    def _encode(self, mel: Floats, firsts: list[int], padding: int) -> Floats:
+        """Encode `mel`, the utterance, from these of its unsettled frames on."""
+        start = self._settled + firsts[0]
         skip = min(start, 1)
         features = self._normaliser.apply(mel[(start - skip) * STRIDE :], mel)
-        return self._encoder.encode(np.pad(features, [(0, padding), (0, 0)]), skip, self._cache, first)
+        return self._encoder.encode(np.pad(features, [(0, padding), (0, 0)]), skip, self._cache, firsts)
 
     def _seam(self, blanks: Floats) -> int:
         """Return how many frames to settle. A label may move by a frame between passes, and be doubled or
