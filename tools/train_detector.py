@@ -17,6 +17,7 @@ from safetensors.numpy import save_file
 
 from streamasr.acoustic.detector import BANDS, FLOOR, WEIGHTS
 from streamasr.audio.files import read_audio
+from streamasr.audio.playback import to_pcm
 from streamasr.evaluation.manifest import read_manifest
 from streamasr.features.logmel import LogMel
 from streamasr.units import RATE
@@ -43,7 +44,7 @@ def labelled_speech(manifests):
         audio = read_audio(clip.path)
         aligner.set_align_text(clip.text.lower())
         aligner.start_utt()
-        aligner.process_raw((audio.clip(-1, 1) * 32767).astype("<i2").tobytes(), full_utt=True)
+        aligner.process_raw(to_pcm(audio), full_utt=True)
         aligner.end_utt()
         words = [word for word in aligner.seg() or [] if word.word[0].isalpha()]
         for speed in (rng.uniform(0.8, 0.95), 1, rng.uniform(1.05, 1.3)) if words else ():

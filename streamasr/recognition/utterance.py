@@ -12,9 +12,11 @@ from streamasr.protocol import Seconds, Word
 from streamasr.recognition.budget import Budget
 from streamasr.recognition.setup import Setup
 from streamasr.search.lattice import Lattice
-from streamasr.units import RATE, Floats
+from streamasr.units import RATE, Floats, samples
 
 POSTERIOR_SCALE = 0.8
+LAST_SILENCE = samples(80)
+"""A model drops a word that touches the end of its audio, and reads words into a longer sudden silence."""
 
 
 class Reading(NamedTuple):
@@ -72,9 +74,9 @@ class Utterance:
         self.end += audio.size
 
     def break_off(self, audio: Floats) -> None:
-        """Take the last audio. The model drops a word that touches the end, so silence is added after it."""
+        """Take the last audio."""
         self._broken_at = self.end + audio.size
-        self.push(np.pad(audio, (0, self.traits.trail)))
+        self.push(np.pad(audio, (0, min(self.traits.trail, LAST_SILENCE))))
 
     def audio(self, start: Seconds, end: Seconds) -> Floats:
         first, last = (

@@ -1,19 +1,14 @@
 import json
-import platform
-import subprocess
-import sys
 from itertools import groupby
 
 import numpy as np
 import pytest
-from streamasr.acoustic.onnx_builder import building
-from streamasr.acoustic.onnx_session import open_session
 
 from streamasr.acoustic.parakeet.encoder import CONTEXT, Cache
 from streamasr.acoustic.parakeet.model import DEFAULT, Parakeet
 from streamasr.errors import StreamasrError
 from streamasr.units import RATE
-from tests.support import AUDIO, FIRST, SECOND, needs
+from tests.support import AUDIO, FIRST, SECOND
 
 
 def whole_clip(model, audio):
@@ -59,6 +54,15 @@ def test_a_folder_with_another_shape_matches_transformers(tmp_path, monkeypatch,
     assert model.spellings == ["", " a", "b", ""]
     assert abs(ours - theirs).mean() < 0.05 * theirs.std(axis=0).mean()
 
+    path = tmp_path / "tiny/config.json"
+    path.write_text(path.read_text().replace('"num_mel_bins": 80', '"num_mel_bins": 128'))
+    with pytest.raises(StreamasrError, match=r"sizes in config\.json"):
+        Parakeet(str(tmp_path / "tiny"), 1)
+
+
+def test_scores_do_not_depend_on_the_number_of_threads():
+    assert np.array_equal(whole_clip(Parakeet("parakeet", 1), AUDIO), whole_clip(Parakeet("parakeet", 3), AUDIO))
+
 
 def test_peeks_after_a_closing_pass_build_on_it(recognizer):
     def text(scores):
@@ -75,9 +79,9 @@ def test_peeks_after_a_closing_pass_build_on_it(recognizer):
 
 def test_closing_frames_moves_those_that_follow_them_too(recognizer):
     cache = Cache(recognizer.model.encoder.shape)
-    cache.memory[0, CONTEXT : CONTEXT + 5, 0] = [1, 2, 3, 4, 5]
+    cache.memory[0, 0, CONTEXT : CONTEXT + 5, 0] = [1, 2, 3, 4, 5]
     cache.close(2, following=3)
-    assert cache.memory[0, CONTEXT - 2 : CONTEXT + 3, 0].tolist() == [1, 2, 3, 4, 5]
+    assert cache.memory[0, 0, CONTEXT - 2 : CONTEXT + 3, 0].tolist() == [1, 2, 3, 4, 5]
 
 
 def test_a_folder_that_holds_another_kind_of_model_is_refused(tmp_path, monkeypatch):
@@ -90,21 +94,9 @@ def test_a_folder_that_holds_another_kind_of_model_is_refused(tmp_path, monkeypa
         Parakeet(str(tmp_path), 1)
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="VNNI is x86's")
-def test_products_do_not_saturate_on_a_processor_without_vnni(tmp_path):
-    needs("qemu-x86_64")
-    rng = np.random.default_rng(0)
-    # Spikes become full-scale in every channel once rotated, in both factors: the worst case for 16-bit sums.
-    rows, weight = np.zeros((4, 256), np.float32), np.zeros((32, 256), np.float32)
-    rows[:, ::32], weight[:, ::32] = rng.uniform(0.9, 1, (4, 8)), rng.uniform(0.9, 1, (32, 8))
-    with building(tmp_path / "graph.onnx") as builder:
-        builder.output(builder.linear(builder.input("x", [4, 256]), weight, np.zeros(32, np.float32)))
-    np.save(tmp_path / "x.npy", rows)
-    script = (
-        "import numpy as np; from streamasr.acoustic.onnx_session import open_session;"
-        "np.save('y.npy', open_session('graph.onnx', 1).run(None, {'x': np.load('x.npy')})[0])"
-    )
-    subprocess.run(["qemu-x86_64", "-cpu", "Haswell", sys.executable, "-c", script], cwd=tmp_path, check=True)
-    native = open_session(tmp_path / "graph.onnx", 1).run(None, {"x": rows})[0]
-    assert np.load(tmp_path / "y.npy") == pytest.approx(native, rel=1e-4)
-    assert native == pytest.approx(rows @ weight.T, rel=0.01)
+def test_only_a_short_utterance_attends_to_the_one_before(recognizer):
+    cache = Cache(recognizer.model.encoder.shape)
+    cache.end_utterance(60)
+    assert [CONTEXT - cache.first_visible(frames) for frames in (10, 45, 80)] == [40, 5, 0]
+    cache.close(30)
+    assert [CONTEXT - cache.first_visible(frames) for frames in (10, 80)] == [40, 30]

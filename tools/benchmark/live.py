@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+import time
 import timeit
 
 import numpy as np
@@ -11,11 +12,12 @@ from streamasr.audio.files import read_audio
 from streamasr.client import Client
 from streamasr.evaluation.manifest import read_manifest, read_times
 from streamasr.evaluation.scoring import word_errors
-from streamasr.protocol import Gap, Status, Word
+from streamasr.protocol import Final, Gap, Partial, Speech, Status, Word
 from streamasr.units import RATE
 from tools.benchmark.files import STREAMASR
 from tools.benchmark.latency import delays, summary
-from tools.benchmark.session import join, play
+from tools.benchmark.session import Session, join, play
+from tools.benchmark.sherpa import sherpa_onnx
 
 EVERYTHING = "partial", "final", "speech", "gap"
 
@@ -61,6 +63,37 @@ def latency(options):
         yield f"{folder.name} lag: p95 {np.percentile(lags, 95):.0f} ms, most {max(lags):.0f} ms"
         yield f"{folder.name} CPU with partials, pauses not counted: {speech_cpu(session, starts):.3f}"
         yield f"{folder.name} memory {session.peak_mb:.0f} MB, start {session.start_seconds:.1f} s"
+
+
+def reencoded(recognise, audio, spans):
+    """Return the session of a recognizer that cannot stream, and so hears the whole utterance again every
+    320 ms, or as soon as it is free. It is given the utterances' `spans`, in seconds, and its clock is simulated."""
+    events, clock, began = [], 0.0, time.process_time()
+    for number, (start, end) in enumerate(spans):
+        heard = start
+        events.append((start, Speech(number, True, start)))
+        while heard < end:
+            heard = min(end, max(heard + 0.32, clock))
+            before = time.monotonic()
+            words = [
+                Word(word, start, heard, 1)
+                for word in recognise(audio[round(start * RATE) : round(heard * RATE)]).split()
+            ]
+            clock = max(clock, heard) + time.monotonic() - before
+            events.append((clock, Partial(number, words, 0, "", start, heard)))
+        events.append((clock, Final(number, "flush", start, end, words=words)))
+    return Session(events, (time.process_time() - began) / (audio.size / RATE), 0, 0)
+
+
+def rival(options):
+    """Word latency and CPU of sherpa-onnx on the clips that `latency` takes from `other`, with its utterances."""
+    audio, starts, reference = timed_recording(options.speech / "other", options.clips)
+    finals = play(audio, ["final"], paced=False).of(Final)
+    spans = [(max(0, final.start - 0.3), final.end + 0.2) for _, final in finals if final.words]
+    for threads in 1, 2:
+        session = reencoded(sherpa_onnx(threads), audio, spans)
+        words, cpu = summary(delays(session, reference)["word"]), speech_cpu(session, starts)
+        yield f"sherpa-onnx on {threads} threads: word latency {words}, CPU {cpu:.2f}"
 
 
 def speech_cpu(session, starts):

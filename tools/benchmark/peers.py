@@ -5,7 +5,9 @@ import os
 import platformdirs
 
 from streamasr.acoustic.parakeet.model import DEFAULT
+from streamasr.audio.playback import to_pcm
 from streamasr.units import RATE
+from tools.benchmark.sherpa import sherpa_onnx
 
 
 def pocketsphinx():
@@ -15,7 +17,7 @@ def pocketsphinx():
 
     def recognise(audio):
         decoder.start_utt()
-        decoder.process_raw((audio.clip(-1, 1) * 32767).astype("<i2").tobytes(), full_utt=True)
+        decoder.process_raw(to_pcm(audio), full_utt=True)
         decoder.end_utt()
         return decoder.hyp().hypstr if decoder.hyp() else ""
 
@@ -50,4 +52,9 @@ def transformers():
     return recognise
 
 
-PEERS = {"transformers": transformers, "faster-whisper": faster_whisper, "pocketsphinx": pocketsphinx}
+PEERS = {
+    "transformers": transformers,
+    "sherpa-onnx": sherpa_onnx,
+    "faster-whisper": faster_whisper,
+    "pocketsphinx": pocketsphinx,
+}

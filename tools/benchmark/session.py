@@ -11,6 +11,7 @@ import numpy as np
 import psutil
 
 from streamasr.audio.files import read_audio
+from streamasr.audio.playback import to_pcm
 from streamasr.client import Client
 from streamasr.protocol import Final, Status
 from streamasr.units import RATE, samples
@@ -72,15 +73,15 @@ def play(audio, topics, flags=(), paced=True, company=None):
             over = multiprocessing.Event()
             if company:
                 multiprocessing.Process(target=company, args=[pub, over], daemon=True).start()
-            pcm = (audio.clip(-1, 1) * 32767).astype("<i2")
+            pcm = to_pcm(audio)
             cpu, origin, peak = sum(daemon.cpu_times()[:2]), time.monotonic(), 0
-            for at in range(0, pcm.size, BLOCK):
+            for at in range(0, audio.size, BLOCK):
                 if paced:
                     time.sleep(max(0, origin + (at + BLOCK) / RATE - time.monotonic()))
-                daemon.stdin.write(pcm[at : at + BLOCK].tobytes())
+                daemon.stdin.write(pcm[2 * at : 2 * (at + BLOCK)])
                 if at % RATE == 0:
                     peak = max(peak, daemon.memory_info().rss)
-            cpu = (sum(daemon.cpu_times()[:2]) - cpu) / (pcm.size / RATE)
+            cpu = (sum(daemon.cpu_times()[:2]) - cpu) / (audio.size / RATE)
             over.set()
             daemon.stdin.close()
             subscriber.join()

@@ -12,10 +12,13 @@ from streamasr.acoustic.parakeet.conformer import attend, begin, convolve
 from streamasr.acoustic.parakeet.network import Network
 from streamasr.acoustic.parakeet.shape import MAX_FRAMES, Conformer
 from streamasr.acoustic.parakeet.subsampler import STRIDE, subsample
+from streamasr.features.normalise import ENOUGH_FRAMES
 from streamasr.units import Floats
 
 CONTEXT = 64
 """How many earlier frames a pass attends to."""
+ENOUGH = ENOUGH_FRAMES // STRIDE
+"""Earlier utterances, which may be another speaker's, are attended to only so far as to make up so many frames."""
 SECTIONS = 3
 """The layers are run in so many equal sections. A later one may go further back in time than the one before."""
 
@@ -28,23 +31,27 @@ class Cache:
         self.memory = np.zeros((layers, 2 * heads, MAX_FRAMES, size // heads), np.uint16)
         self.taps = np.zeros((layers, 1, MAX_FRAMES, size), np.uint16)
         self.inputs = np.zeros((SECTIONS + 1, MAX_FRAMES, size), np.float32)
-        self.closed = 0
+        self._closed = self._own = 0
+
+    def first_visible(self, frames: int) -> int:
+        """Return the first place that may be attended to, with so many frames after the closed ones."""
+        return CONTEXT - min(self._closed, max(self._own, ENOUGH - frames))
 
     def close(self, frames: int, following: int = 0) -> None:
         """Turn the first `frames` into context, so that those `following` them start at frame 0."""
         for layer in (*self.memory, *self.taps, self.inputs) if frames else ():
             layer[:, : CONTEXT + following] = layer[:, frames : frames + CONTEXT + following]
-        self.closed = min(self.closed + frames, CONTEXT)
+        self._closed, self._own = min(self._closed + frames, CONTEXT), self._own + frames
 
     def end_utterance(self, frames: int) -> None:
         """Close `frames`. Attention may look back past the boundary, but a convolution that did so
         would take the last word for unfinished, and write its ending again."""
         self.close(frames)
-        self.taps[:, :, :CONTEXT] = 0
+        self.taps[:, :, :CONTEXT] = self._own = 0
 
     def clear(self) -> None:
         self.end_utterance(0)
-        self.closed = 0
+        self._closed = 0
 
 
 class Encoder:
@@ -83,7 +90,7 @@ class Encoder:
     def _section(self, x: Floats, numbers: range, cache: Cache, first: int) -> Stages:
         """Take `x`, the frames from `first` on, through these layers."""
         layers, queries = self._network.layers, np.empty_like(x)
-        start, here, end = max(first, CONTEXT - cache.closed), CONTEXT + first, CONTEXT + first + len(x)
+        start, here, end = max(first, cache.first_visible(first + len(x))), CONTEXT + first, CONTEXT + first + len(x)
 
         def move_to(number: int, a: int, b: int) -> None:
             if number - 1 in numbers:
