@@ -4,8 +4,8 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +38,18 @@ def download(repository: str, revision: str | None, names: Sequence[str]) -> Pat
     return folder
 
 
+@contextmanager
+def downloaded(repository: str, revision: str | None, names: Sequence[str]) -> Iterator[Path]:
+    """Yield what `download` returns. The hub client never fetches a file twice, even a damaged one."""
+    folder = download(repository, revision, names)
+    try:
+        yield folder
+    except OSError:
+        raise
+    except Exception as error:  # Each reader of these files has errors of its own.
+        raise StreamasrError(f"{error}; if the download is damaged, delete {folder.parents[1]}") from error
+
+
 def stamp(path: Path) -> tuple[int, int]:
     """Return something that changes whenever the file does."""
     try:
@@ -56,7 +68,7 @@ def fingerprint(folder: Path) -> bytes:
     total = xxhash.xxh3_64()
     for path in sorted(set(folder.iterdir()) - {folder / SEAL}):
         with path.open("rb") as file:
-            total.update(path.name.encode() + hashlib.file_digest(file, xxhash.xxh3_64).digest())  # type: ignore[arg-type]
+            total.update(path.name.encode() + hashlib.file_digest(file, xxhash.xxh3_64).digest())
     return total.digest()
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from huggingface_hub.constants import HF_HOME
 
+from streamasr.acoustic.whisper import punctuator
 from streamasr.audio.files import SAMPLE
 from streamasr.errors import StreamasrError
 from streamasr.store import converted, mapped
@@ -68,6 +69,18 @@ def test_only_the_first_use_needs_the_hub(recognizer, tmp_path):
     first_use = streamasr("transcribe", SAMPLE, env=offline | {"XDG_CACHE_HOME": str(tmp_path)})
     assert "cannot be downloaded" in first_use.stderr
     assert "Traceback" not in first_use.stderr
+
+
+def test_a_damaged_download_is_named(cache):
+    repository = cache / "hub/models--openai--whisper-tiny"
+    snapshot = repository / "snapshots" / punctuator.MODEL[1]
+    snapshot.mkdir(parents=True)
+    for name in punctuator.FILES:
+        (snapshot / name).write_text("{")
+    script = "from streamasr.acoustic.whisper.punctuator import prepare; prepare()"
+    variables = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(cache / "hub")}
+    failed = subprocess.run([sys.executable, "-c", script], env=variables, capture_output=True, text=True)
+    assert failed.stderr.endswith(f"if the download is damaged, delete {repository}\n")
 
 
 class HubFiles(BaseHTTPRequestHandler):

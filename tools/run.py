@@ -24,7 +24,7 @@ PORTAUDIO = {
     "zypper": ["install", "-y", "libportaudio2"],
     "pacman": ["-S", "--noconfirm", "portaudio"],
 }
-TEST_PACKAGES = ["pulseaudio", "pulseaudio-utils", "libasound2-plugins", "qemu-user", "systemd", "procps"]
+TEST_PACKAGES = ["pulseaudio", "pulseaudio-utils", "libasound2-plugins", "systemd", "procps"]
 TEST_PACKAGES += ["pocketsphinx-testdata", "chromium", "nginx-light", "libnginx-mod-stream"]
 TEST_PACKAGES += ["xvfb", "xterm", "xdotool", "xclip", "x11-xkb-utils", "sway", "foot", "wtype", "wl-clipboard"]
 """Debian's names. Elsewhere, the tests that need a program are skipped without it."""
@@ -67,7 +67,8 @@ def install_python_packages(testing):
 
 def drop_stale_kernels():
     """numba notices a change to a kernel's own file, but not to the files of the kernels it calls."""
-    newest = max(path.stat().st_mtime for path in ROOT.glob("streamasr/search/*.py"))
+    called = [*ROOT.glob("streamasr/search/*.py"), *ROOT.glob("streamasr/acoustic/neural/*.py")]
+    newest = max(path.stat().st_mtime for path in called)
     for index in ROOT.glob("streamasr/**/*.nbi"):
         if index.stat().st_mtime < newest:
             index.unlink()

@@ -108,3 +108,11 @@ def test_saved_weights_are_mapped_whole_and_aligned(tmp_path):
     for saved, loaded in zip(layers, load_weights(tmp_path), strict=True):
         assert all(map(np.array_equal, saved, loaded))
         assert loaded.weights.ctypes.data % 64 == 0 and not loaded.weights.flags.owndata
+
+
+def test_a_team_works_on_after_the_main_thread_has_ended():
+    script = (
+        "import threading; from streamasr.acoustic.neural.team import Team; team = Team(2);"
+        "threading.Thread(target=lambda: (threading.main_thread().join(), team.share(print, 40))).start()"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["0", "20", "20", "40"]

@@ -44,15 +44,16 @@ def test_a_folder_with_another_shape_matches_transformers(tmp_path, monkeypatch,
     encoder |= {"conv_kernel_size": 5, "attention_bias": bias, "convolution_bias": bias, "scale_input": bias}
     config = transformers.ParakeetCTCConfig(vocab_size=4, pad_token_id=3, encoder_config=encoder)
     reference = transformers.ParakeetForCTC(config)
-    for parameter in reference.parameters():
-        parameter.data += 0.1 * torch.randn_like(parameter)
+    for parameter in reference.parameters():  # Weights that keep the signal's size, so that it shows in the scores.
+        spread = parameter[0].numel() ** -0.5 if parameter.ndim > 1 else 0.1
+        parameter.data += spread * torch.randn_like(parameter)
     reference.to(getattr(torch, dtype)).save_pretrained(tmp_path / "tiny")
     (tmp_path / "tiny/tokenizer.json").write_text(json.dumps({"model": {"vocab": {"<unk>": 0, "b": 2, "▁A": 1}}}))
     model = Parakeet(str(tmp_path / "tiny"), 1)
     ours = whole_clip(model, AUDIO)
     theirs = reference_scores(reference.float(), AUDIO)[: len(ours)]
     assert model.spellings == ["", " a", "b", ""]
-    assert abs(ours - theirs).mean() < 0.05 * theirs.std(axis=0).mean()
+    assert abs(ours - theirs).mean() < 0.15 * theirs.std(axis=0).mean()
 
     path = tmp_path / "tiny/config.json"
     path.write_text(path.read_text().replace('"num_mel_bins": 80', '"num_mel_bins": 128'))

@@ -1,5 +1,6 @@
 """From the virtual microphone to a real window."""
 
+import re
 import subprocess
 
 from streamasr.protocol import Final, Partial
@@ -37,7 +38,7 @@ def test_live_typing_on_a_running_daemon_and_sleep(xterm, serve, spawn):
     assert not of(Partial | Final, daemon.events[before:])
     daemon.hears(speech("commands"))
     until(lambda: window.text.endswith("John?\nThe trial period ended. "))
-    assert window.text.startswith(typed + "Hello")
+    assert re.fullmatch(r"\w+,? John\?\nThe trial period ended\. ", window.text.removeprefix(typed))
 
 
 def test_push_to_talk_has_no_endpoint_while_held(xterm, sound, serve, tmp_path):

@@ -37,7 +37,7 @@ def offer(x: Floats, layer: Projection, queries: Floats, memory: Halves, first: 
 def recall(halves: Halves) -> Floats:
     out = np.empty(halves.shape, np.float32)
     for row in range(len(out)):
-        for at in range(out.shape[1]):
+        for at in range(halves.shape[1]):
             out[row, at] = np.uint32(np.uint32(halves[row, at]) << 16).view(np.float32)
     return out
 

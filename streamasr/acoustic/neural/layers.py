@@ -68,7 +68,7 @@ def copy(source: Floats, target: Floats) -> None:
 
 
 @kernel
-def exp(x: float) -> float:
+def exp(x: np.float32) -> np.float32:
     """Within 0.001%. A loop that called the C library's would not be vectorised."""
     power = min(max(x * np.float32(1.442695), np.float32(-60)), np.float32(60))
     whole = np.rint(power)
@@ -79,7 +79,7 @@ def exp(x: float) -> float:
 
 
 @kernel
-def gated(x: float, gate: float) -> float:
+def gated(x: np.float32, gate: np.float32) -> np.float32:
     return x / (ONE + exp(-gate))
 
 

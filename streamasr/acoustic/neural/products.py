@@ -33,6 +33,7 @@ class Linear(NamedTuple):
 
 @kernel
 def address(array: np.ndarray) -> int:
+    """numba frees an array after its last use, so take this inside the loop that needs it."""
     return np.int64(array.ctypes.data)  # type: ignore[return-value]
 
 
@@ -80,13 +81,13 @@ def rotate(values: Floats) -> None:
 
 
 @kernel
-def bits(x: float) -> np.int32:
+def bits(x: np.float32) -> np.int32:
     """A positive float's bits sort as it does. A maximum of integers is vectorised, and one of floats is not."""
     return np.float32(x).view(np.int32)
 
 
 @kernel
-def step_size(values: Floats) -> float:
+def step_size(values: Floats) -> np.float32:
     """Return the finest step that keeps to NORM and PAIR. Two inputs STEPS apart make a pair."""
     halves, energy, peak = values.reshape(-1, 2 * STEPS), np.float32(1e-20), np.int32(0)
     for half in range(len(halves)):
@@ -121,13 +122,9 @@ def quantise(rows: Floats) -> tuple[Ints, Floats]:
         for block in range(blocks):
             low = high = np.int32(0)
             for step in range(STEPS):
-                at = np.uint64(BLOCK * block + step)
-                a, b, c, d = (
-                    whole[at],
-                    whole[at + np.uint64(STEPS)],
-                    whole[at + np.uint64(2 * STEPS)],
-                    whole[at + np.uint64(3 * STEPS)],
-                )
+                first, apart = np.uint64(BLOCK * block + step), np.uint64(STEPS)
+                a, b = whole[first], whole[first + apart]
+                c, d = whole[first + apart + apart], whole[first + apart + apart + apart]
                 words[row, block, step] = a & 255 | (b & 255) << 8 | (c & 255) << 16 | d << 24
                 low, high = np.int32(low + a + b), np.int32(high + c + d)
             words[row, block, STEPS] = -128 * low & 0xFFFF | -128 * high << 16

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 FEWEST_ROWS, MOST_ROWS = 12, 48
 """With fewer, a second thread costs more time than it saves. With more, its values would outgrow its cache."""
@@ -20,7 +21,12 @@ class Team:
             for piece in range(worker, pieces, workers):
                 stage(piece * rows // pieces, (piece + 1) * rows // pieces)
 
-        offers = {worker: self._helpers.submit(work, worker) for worker in range(1, workers)}
-        work(0)
-        for worker, offer in offers.items():
-            work(worker) if offer.cancel() else offer.result()
+        offers = {}
+        with suppress(RuntimeError):  # Once the main thread has ended, a pool takes no more work.
+            for worker in range(1, workers):
+                offers[worker] = self._helpers.submit(work, worker)
+        for worker in range(workers):
+            if worker not in offers or offers[worker].cancel():
+                work(worker)
+            else:
+                offers[worker].result()

@@ -21,7 +21,7 @@ from streamasr.language.vocabulary import Pieces
 from streamasr.search.graph import ctc_graph
 from streamasr.search.pruning import Pruning
 from streamasr.settings import Settings
-from streamasr.store import converted, download, stamp
+from streamasr.store import converted, downloaded, stamp
 from streamasr.units import samples
 
 DEFAULT = "nvidia/parakeet-ctc-0.6b", "ad09ba1cc62743fbc9814de5d2016fca9096485a"
@@ -80,8 +80,10 @@ def prepare(name: str) -> Path:
     repository, revision = DEFAULT if name in ("parakeet", DEFAULT[0]) else (name, None)
 
     def fetch(target: Path) -> None:
-        read_json(download(repository, revision, FILES[:1]) / "config.json", Config, name)
-        convert(download(repository, revision, FILES), name, target)
+        with downloaded(repository, revision, FILES[:1]) as folder:  # A wrong model is refused before its weights come.
+            read_json(folder / "config.json", Config, name)
+        with downloaded(repository, revision, FILES) as folder:
+            convert(folder, name, target)
 
     return converted(repository, (LAYOUT, revision), fetch)
 

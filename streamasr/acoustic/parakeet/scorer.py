@@ -5,6 +5,8 @@ that: each encodes every unsettled frame, and settles all but the last two secon
 the new frames and a few old ones on the cache of the rest, and now and then a refresh goes further back.
 """
 
+from itertools import groupby
+
 import numpy as np
 
 from streamasr.acoustic.model import Scores
@@ -62,15 +64,20 @@ class ParakeetScorer:
         return Scores(values, 0)
 
     def _drop_echo(self, seam: int) -> None:
-        """Blank a label just after the seam that repeats the one just before: it is the same one, moved."""
-        start = max(0, seam - ECHO_RANGE)
-        units = np.argmax(self._rows[start : seam + ECHO_RANGE], axis=1).tolist()
-        before = [unit for unit in units[: seam - start] if unit != self._blank]
-        for frame, unit in enumerate(units[seam - start :], seam):
-            if [unit] == before[-1:]:
-                self._rows[frame][[unit, self._blank]] = self._rows[frame][[self._blank, unit]]
-            elif unit != self._blank:
-                break
+        """Blank the labels just after the seam that repeat those just before: they are the same ones, moved."""
+        before = self._labels(range(max(0, seam - ECHO_RANGE), seam))
+        after = self._labels(range(seam, min(len(self._rows), seam + ECHO_RANGE)))
+        for count in range(min(len(before), len(after)), 0, -1):
+            if [unit for unit, _ in before[-count:]] == [unit for unit, _ in after[:count]]:
+                for unit, frames in after[:count]:
+                    for frame in frames:
+                        self._rows[frame][[unit, self._blank]] = self._rows[frame][[self._blank, unit]]
+                return
+
+    def _labels(self, frames: range) -> list[tuple[int, list[int]]]:
+        """Return the best labels in these frames, each with the frames that it lasts for."""
+        runs = groupby(frames, lambda frame: int(self._rows[frame].argmax()))
+        return [(unit, list(run)) for unit, run in runs if unit != self._blank]
 
     def close(self, end: int) -> Scores:
         values = self._encode(self._heard()[: end // HOP], [0] * SECTIONS, 0)

@@ -4,7 +4,6 @@ The decoder reads a whole draft in one pass, and says at each gap what it would 
 draft is changed to suit, and read again. Only marks and case are open to it, so no word can change.
 """
 
-import shutil
 from functools import cache
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from streamasr.acoustic.neural.weights import load_weights, save_weights
 from streamasr.acoustic.whisper.network import COMMON_TOKENS, Shape, read_network
 from streamasr.acoustic.whisper.transformer import Transformer
 from streamasr.features.logmel import LogMel
-from streamasr.store import converted, download
+from streamasr.store import converted, downloaded
 from streamasr.text.marks import choose_mark
 from streamasr.text.style import STOPS, Style
 from streamasr.units import Floats, samples
@@ -36,10 +35,11 @@ MAX_FRAMES, MAX_TOKENS = 3000, 448
 
 def prepare() -> Path:
     def convert(target: Path) -> None:
-        source = download(*MODEL, FILES)
-        shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
-        shape = json.decode((source / "config.json").read_bytes(), type=Shape)
-        save_weights(read_network(Checkpoint(source / "model.safetensors"), shape), target)
+        with downloaded(*MODEL, FILES) as source:
+            tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
+            (target / "tokenizer.json").write_text(tokenizer.to_str(), encoding="utf-8")
+            shape = json.decode((source / "config.json").read_bytes(), type=Shape)
+            save_weights(read_network(Checkpoint(source / "model.safetensors"), shape), target)
 
     return converted(MODEL[0], (LAYOUT, MODEL[1]), convert)
 
