@@ -6,7 +6,14 @@ from streamasr.recognition.phantoms import imagined
 
 @pytest.mark.parametrize(
     ("text", "confidence", "peak", "dropped"),
-    [("um mm", 0.2, 1, True), ("okay", 1, 0.5, True), ("zorvanik", 0.2, 1, False), ("a faint sentence", 1, 0.5, False)],
+    [
+        ("um mm", 0.2, 1, True),
+        ("okay", 1, 0.5, True),
+        ("and", 0.2, 1, True),
+        ("no", 0.4, 1, False),
+        ("zorvanik", 0.2, 1, False),
+        ("a faint sentence", 1, 0.5, False),
+    ],
 )
 def test_only_hums_and_faint_scraps_are_dropped(text, confidence, peak, dropped):
     assert imagined([Word(word, 0, 0, confidence) for word in text.split()], peak) == dropped

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import ml_dtypes  # noqa: F401  It teaches numpy bfloat16.
 import numpy as np
 from safetensors import safe_open
 
@@ -13,6 +12,8 @@ from streamasr.units import Floats
 
 class Checkpoint:
     def __init__(self, path: Path) -> None:
+        import ml_dtypes  # noqa: F401  It teaches numpy bfloat16, and takes most of a second to load.
+
         self._path = path
 
     def __getitem__(self, name: str) -> Floats:

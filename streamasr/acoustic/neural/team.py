@@ -12,10 +12,10 @@ class Team:
     def __init__(self, threads: int) -> None:
         self._threads, self._helpers = threads, ThreadPoolExecutor(threads, "network")
 
-    def share(self, stage: Callable[[int, int], object], rows: int) -> None:
+    def share(self, stage: Callable[[int, int], object], rows: int, most: int = MOST_ROWS) -> None:
         """Call `stage` with the start and end of each piece. What no helper has begun, the caller does."""
         workers = max(1, min(self._threads, rows // FEWEST_ROWS))
-        pieces = workers * -(-rows // (workers * MOST_ROWS))
+        pieces = workers * -(-rows // (workers * most))
 
         def work(worker: int) -> None:
             for piece in range(worker, pieces, workers):

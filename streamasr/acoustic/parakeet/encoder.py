@@ -1,7 +1,9 @@
 """Runs the conformer over new frames, on a cache of the earlier ones."""
 
+import mmap
 from collections.abc import Sequence
 from functools import partial
+from math import prod
 
 import numpy as np
 
@@ -19,8 +21,17 @@ CONTEXT = 64
 """How many earlier frames a pass attends to."""
 ENOUGH = ENOUGH_FRAMES // STRIDE
 """Earlier utterances, which may be another speaker's, are attended to only so far as to make up so many frames."""
+SUBSAMPLED_ROWS = 16
+"""The subsampler's first layer takes 160 kB for each."""
 SECTIONS = 3
 """The layers are run in so many equal sections. A later one may go further back in time than the one before."""
+
+
+def untouched(shape: tuple[int, ...], kind: type) -> np.ndarray:
+    """Return zeros that take memory only where they are used. numpy's own would come in huge pages."""
+    return np.frombuffer(mmap.mmap(-1, prod(shape) * np.dtype(kind).itemsize, access=mmap.ACCESS_COPY), kind).reshape(
+        shape
+    )
 
 
 class Cache:
@@ -28,9 +39,9 @@ class Cache:
 
     def __init__(self, shape: Conformer) -> None:
         layers, heads, size = shape.num_hidden_layers, shape.num_attention_heads, shape.hidden_size
-        self.memory = np.zeros((layers, 2 * heads, MAX_FRAMES, size // heads), np.uint16)
-        self.taps = np.zeros((layers, 1, MAX_FRAMES, size), np.uint16)
-        self.inputs = np.zeros((SECTIONS + 1, MAX_FRAMES, size), np.float32)
+        self.memory = untouched((layers, 2 * heads, MAX_FRAMES, size // heads), np.uint16)
+        self.taps = untouched((layers, 1, MAX_FRAMES, size), np.uint16)
+        self.inputs = untouched((SECTIONS + 1, MAX_FRAMES, size), np.float32)
         self._closed = self._own = 0
 
     def first_visible(self, frames: int) -> int:
@@ -73,7 +84,7 @@ class Encoder:
             cache.inputs[0, here + a : here + b] = subsample(features, skip + a, skip + b, network.subsampler)
 
         def stages() -> Stages:
-            self._team.share(listen, frames)
+            self._team.share(listen, frames, SUBSAMPLED_ROWS)
             for section, first in enumerate(firsts):
                 places, layers = (
                     slice(CONTEXT + first, end),

@@ -94,7 +94,7 @@ class Parakeet:
     traits = Traits(
         frame=STRIDE * HOP,
         window=(MAX_FRAMES - CONTEXT - 8) * STRIDE * HOP,
-        peek_interval=samples(320),
+        peek_interval=samples(400),
         revises=True,
         lead=samples(40),
         trail=samples(200),

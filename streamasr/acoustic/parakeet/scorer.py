@@ -22,7 +22,7 @@ SEAM_RANGE = 5
 SURE = np.log(0.95)
 PEEK_DEPTHS, REFRESH_DEPTHS = (2, 2, 6), (8, RIGHT_CONTEXT, RIGHT_CONTEXT)
 """How many old frames each section of layers encodes again. What follows a frame matters less in the lower ones."""
-REFRESH_INTERVAL = 11
+REFRESH_INTERVAL = 19
 """New frames between refreshes."""
 ECHO_RANGE = 4
 PADDING = 3
