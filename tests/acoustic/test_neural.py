@@ -8,7 +8,8 @@ import pytest
 
 from streamasr.acoustic.neural.attention import blend, recall, remember
 from streamasr.acoustic.neural.layers import gelu, silu
-from streamasr.acoustic.neural.products import linear, matmul, pack, quantise
+from streamasr.acoustic.neural.products import linear, matmul, pack
+from streamasr.acoustic.neural.quantise import quantise
 from streamasr.acoustic.neural.team import Team
 from streamasr.acoustic.neural.weights import load_weights, save_weights
 
@@ -58,7 +59,8 @@ def test_a_processor_without_avx2_gets_the_same_sums(tmp_path):
     rows = awkward(256)
     np.save(tmp_path / "x.npy", rows)
     script = (
-        "import sys, numpy as np; from streamasr.acoustic.neural.products import *; x = np.load(sys.argv[1]);"
+        "import sys, numpy as np; from streamasr.acoustic.neural.products import linear, matmul, pack;"
+        "x = np.load(sys.argv[1]);"
         "np.save(sys.argv[1], [linear(x, pack(x, np.zeros(len(x)))), matmul(x, x.T.copy())])"
     )
     old = {"NUMBA_CPU_NAME": "nehalem", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}

@@ -4,7 +4,7 @@ from itertools import groupby
 import numpy as np
 import pytest
 
-from streamasr.acoustic.parakeet.encoder import CONTEXT, Cache
+from streamasr.acoustic.parakeet.cache import CONTEXT, Cache
 from streamasr.acoustic.parakeet.model import DEFAULT, Parakeet
 from streamasr.errors import StreamasrError
 from streamasr.units import RATE

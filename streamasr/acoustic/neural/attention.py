@@ -5,8 +5,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from streamasr.acoustic.neural.kernel import bits, kernel
 from streamasr.acoustic.neural.layers import ONE, Projection, copy, exp, project
-from streamasr.acoustic.neural.products import bits, kernel, matmul
+from streamasr.acoustic.neural.products import matmul
 from streamasr.acoustic.neural.tiles import COLUMNS
 from streamasr.units import Floats
 

@@ -12,7 +12,7 @@ BYTE, SHORT, INT, LONG, FLOAT = ir.IntType(8), ir.IntType(16), ir.IntType(32), i
 class Portable:
     """Each 32-bit lane multiplies four weights, stored plus 128, by four signed inputs.
 
-    The sums are kept in the lane's two halves and may wrap around, for `products.quantise` makes the last one fit.
+    The sums are kept in the lane's two halves and may wrap around, for `quantise` makes the last one fit.
     """
 
     lanes = 8

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamasr.acoustic.neural.products import Linear, kernel, linear
+from streamasr.acoustic.neural.kernel import kernel
+from streamasr.acoustic.neural.products import Linear, linear
 from streamasr.units import Floats
 
 NORM_EPSILON = 1e-5

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from threading import Barrier
 
 FEWEST_ROWS, MOST_ROWS = 12, 48
 """With fewer, a second thread costs more time than it saves. With more, its values would outgrow its cache."""
@@ -11,6 +12,8 @@ FEWEST_ROWS, MOST_ROWS = 12, 48
 class Team:
     def __init__(self, threads: int) -> None:
         self._threads, self._helpers = threads, ThreadPoolExecutor(threads, "network")
+        with suppress(RuntimeError):  # All start now, for each inherits the priority of the thread that starts it.
+            list(self._helpers.map(Barrier.wait, [Barrier(threads)] * threads))
 
     def share(self, stage: Callable[[int, int], object], rows: int, most: int = MOST_ROWS) -> None:
         """Call `stage` with the start and end of each piece. What no helper has begun, the caller does."""

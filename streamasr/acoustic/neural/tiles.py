@@ -34,6 +34,7 @@ class Tile(NamedTuple):
     ahead: Value
 
 
+ADDRESSES = "left", "right", "out", "ahead"
 Sums = dict[tuple[int, int], Value]
 """A variable for each row, and each vector of its columns."""
 
@@ -80,24 +81,17 @@ def tiled(emit: Callable[[Portable, Tile, int], Sums]) -> Any:
     """Return a function of a number of rows and a Tile, for kernels to call."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: list[Value]) -> None:
-        code, tile = (
-            best_for(*context.codegen().magic_tuple()[1:])(builder),
-            cgutils.unpack_tuple(builder, arguments[1]),
-        )
-        for name in "left", "right", "out", "ahead":
-            index = Tile._fields.index(name)
-            tile[index] = builder.inttoptr(tile[index], BYTE.as_pointer())
-        tile = Tile(*tile)
+        code = best_for(*context.codegen().magic_tuple()[1:])(builder)
+        tile = Tile(*cgutils.unpack_tuple(builder, arguments[1]))
+        tile = tile._replace(**{name: builder.inttoptr(getattr(tile, name), BYTE.as_pointer()) for name in ADDRESSES})
         for rows in range(1, ROWS + 1):
             with builder.if_then(builder.icmp_signed("==", arguments[0], LONG(rows))):
                 for (row, part), total in emit(code, tile, rows).items():
-                    code.store(
-                        builder.load(total), code.at(code.at(tile.out, row, tile.out_stride), part, 4 * code.lanes)
-                    )
+                    start = code.at(tile.out, row, tile.out_stride)
+                    code.store(builder.load(total), code.at(start, part, 4 * code.lanes))
 
-    return intrinsic(
-        lambda _, rows, tile: (types.void(types.int64, types.NamedUniTuple(types.int64, 8, Tile)), generate)
-    )
+    signature = types.void(types.int64, types.NamedUniTuple(types.int64, len(Tile._fields), Tile))
+    return intrinsic(lambda _, rows, tile: (signature, generate))
 
 
 float_tile, byte_tile = tiled(sum_floats), tiled(sum_bytes)

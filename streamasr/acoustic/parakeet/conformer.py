@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from streamasr.acoustic.neural.attention import Halves, blend, compare, offer, recall, remember
+from streamasr.acoustic.neural.kernel import kernel
 from streamasr.acoustic.neural.layers import FeedForward, Norm, Projection, add, copy, gated, norm, project, silu
-from streamasr.acoustic.neural.products import Linear, kernel, linear
+from streamasr.acoustic.neural.products import Linear, linear
 from streamasr.units import Floats
 
 

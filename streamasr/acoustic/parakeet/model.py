@@ -10,7 +10,8 @@ from safetensors import SafetensorError
 from streamasr.acoustic.model import Traits
 from streamasr.acoustic.neural.checkpoint import Checkpoint
 from streamasr.acoustic.neural.weights import load_weights, save_weights
-from streamasr.acoustic.parakeet.encoder import CONTEXT, SECTIONS, Cache, Encoder
+from streamasr.acoustic.parakeet.cache import CONTEXT, SECTIONS, Cache
+from streamasr.acoustic.parakeet.encoder import Encoder
 from streamasr.acoustic.parakeet.network import read_network
 from streamasr.acoustic.parakeet.scorer import ParakeetScorer
 from streamasr.acoustic.parakeet.shape import MAX_FRAMES, Config
@@ -62,9 +63,8 @@ def convert(source: Path, name: str, target: Path) -> None:
     (target / "model.json").write_bytes(msgspec.json.encode(Description(config, spellings)))
     try:
         network = read_network(Checkpoint(source / "model.safetensors"), config)
-        Encoder(network, 1).encode(
-            np.zeros((STRIDE, network.shape.num_mel_bins), np.float32), 0, Cache(network.shape), [0] * SECTIONS
-        )
+        trial = np.zeros((STRIDE, network.shape.num_mel_bins), np.float32)
+        Encoder(network, 1).encode(trial, 0, Cache(network.shape), [0] * SECTIONS)
     except (SafetensorError, ValueError, IndexError, AssertionError) as error:  # Kernels assert their shapes.
         cause = str(error) or "its layers do not have the sizes in config.json"
         raise StreamasrError(f"model '{name}' has a damaged model.safetensors: {cause}") from error

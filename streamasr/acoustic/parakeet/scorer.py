@@ -10,7 +10,8 @@ from itertools import groupby
 import numpy as np
 
 from streamasr.acoustic.model import Scores
-from streamasr.acoustic.parakeet.encoder import SECTIONS, Cache, Encoder
+from streamasr.acoustic.parakeet.cache import SECTIONS, Cache
+from streamasr.acoustic.parakeet.encoder import Encoder
 from streamasr.acoustic.parakeet.subsampler import STRIDE
 from streamasr.features.frames import HOP
 from streamasr.features.logmel import LogMel

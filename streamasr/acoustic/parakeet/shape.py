@@ -15,7 +15,6 @@ class Conformer(Struct, frozen=True):
     num_hidden_layers: int
     num_attention_heads: int
     num_mel_bins: int
-    conv_kernel_size: int
     scale_input: bool
     hidden_act: Literal["silu"]
     subsampling_factor: Literal[8]

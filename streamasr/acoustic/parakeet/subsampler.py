@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from streamasr.acoustic.neural.checkpoint import Checkpoint
-from streamasr.acoustic.neural.products import Linear, kernel, linear, pack
+from streamasr.acoustic.neural.kernel import kernel
+from streamasr.acoustic.neural.products import Linear, linear, pack
 from streamasr.units import Floats
 
 STRIDE = 8

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from streamasr.acoustic.neural.attention import Halves, blend, compare, offer, recall, remember
+from streamasr.acoustic.neural.kernel import kernel
 from streamasr.acoustic.neural.layers import FeedForward, add, gelu, norm, project
-from streamasr.acoustic.neural.products import Linear, kernel, linear
+from streamasr.acoustic.neural.products import Linear, linear
 from streamasr.acoustic.neural.team import Team
 from streamasr.acoustic.whisper.network import Network, Stack
 from streamasr.units import Floats
