@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 from huggingface_hub.constants import HF_HOME
 
-from streamasr.acoustic.whisper import punctuator
 from streamasr.audio.files import SAMPLE
 from streamasr.errors import StreamasrError
+from streamasr.models.whisper import punctuator
 from streamasr.store import converted, mapped
 from tests.support import streamasr, until
 
@@ -77,7 +77,7 @@ def test_a_damaged_download_is_named(cache):
     snapshot.mkdir(parents=True)
     for name in punctuator.FILES:
         (snapshot / name).write_text("{")
-    script = "from streamasr.acoustic.whisper.punctuator import prepare; prepare()"
+    script = "from streamasr.models.whisper.punctuator import prepare; prepare()"
     variables = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(cache / "hub")}
     failed = subprocess.run([sys.executable, "-c", script], env=variables, capture_output=True, text=True)
     assert failed.stderr.endswith(f"if the download is damaged, delete {repository}\n")

@@ -67,7 +67,7 @@ def install_python_packages(testing):
 
 def drop_stale_kernels():
     """numba notices a change to a kernel's own file, but not to the files of the kernels it calls."""
-    called = [*ROOT.glob("streamasr/search/*.py"), *ROOT.glob("streamasr/acoustic/neural/*.py")]
+    called = [*ROOT.glob("streamasr/search/*.py"), *ROOT.glob("streamasr/nn/*.py")]
     newest = max(path.stat().st_mtime for path in called)
     for index in ROOT.glob("streamasr/**/*.nbi"):
         if index.stat().st_mtime < newest:

@@ -15,7 +15,7 @@ import torch
 from pocketsphinx import Decoder
 from safetensors.numpy import save_file
 
-from streamasr.acoustic.detector import BANDS, FLOOR, WEIGHTS
+from streamasr.audio.detector import BANDS, FLOOR, WEIGHTS
 from streamasr.audio.files import read_audio
 from streamasr.audio.playback import to_pcm
 from streamasr.evaluation.manifest import read_manifest

@@ -24,7 +24,7 @@ MIN_RATE, MAX_RATE = 1000, 768_000
 def open_media(path: Path) -> Iterator[av.container.InputContainer]:
     try:
         # The prefix keeps a name with a colon a file name; the whitelist keeps a playlist off the network.
-        with av.open(f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="ignore") as container:
+        with av.open(f"file:{path}", options={"protocol_whitelist": "file"}) as container:
             if not container.streams.audio:
                 raise StreamasrError(f"{path} has no audio track")
             yield container

@@ -13,8 +13,8 @@ from streamasr.units import Floats
 CAPACITY_SECONDS = 40
 READ_SECONDS = 0.5
 SILENCE_DB = -120.0
-STEADY_DOZES = 4
-"""How many times as long a doze lasts while the sound stays at the background's level."""
+STEADY_WAITS = 4
+"""How many times as long an idle wait lasts while the sound stays at the background's level."""
 STIR, BACKGROUND_RISE = 2.0, 1.02
 """A block that swings so many times as widely as the background ends that. The background may rise so much a block."""
 
@@ -85,13 +85,13 @@ class Ring:
         for event in self._urgent, self._stirred, self._changed:
             event.set()
 
-    def doze(self, seconds: float) -> None:
+    def wait_idle(self, seconds: float) -> None:
         """Let audio gather for so long, and longer if nothing stirs, unless some is waiting already or a mark comes."""
         self._urgent.clear()
         self._stirred.clear()
         if not (self.backlog or self._marks or self._closed):
             self._urgent.wait(seconds)
-            self._stirred.wait((STEADY_DOZES - 1) * seconds)
+            self._stirred.wait((STEADY_WAITS - 1) * seconds)
 
     def __iter__(self) -> Iterator[Floats | Mark]:
         """Yield mono blocks and marks in order, waiting for more until the ring is closed."""

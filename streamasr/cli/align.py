@@ -9,7 +9,7 @@ from streamasr.audio.files import read_blocks
 from streamasr.errors import StreamasrError
 from streamasr.recognition.align import align
 from streamasr.recognition.recognizer import Recognizer
-from streamasr.text.textgrid import textgrid
+from streamasr.text.formats.textgrid import textgrid
 from streamasr.textfiles import read_text
 
 

@@ -1,6 +1,6 @@
 from argparse import Namespace
 
-from streamasr.language.arpa import write_arpa
+from streamasr.language.ngram.arpa import write_arpa
 from streamasr.textfiles import read_text
 from streamasr.training.kneser_ney import estimate, sentences
 

@@ -1,10 +1,10 @@
 from argparse import Namespace
 from collections.abc import Sequence
 
-from streamasr.acoustic.trained.file import write_model
 from streamasr.cli.progress import progress_bar
 from streamasr.errors import StreamasrError
 from streamasr.evaluation.manifest import read_manifest, with_times
+from streamasr.models.trained.file import write_model
 from streamasr.training.choice import train
 from streamasr.training.examples import Example, read_examples
 from streamasr.training.plan import Plan, read_lexicon

@@ -14,7 +14,7 @@ from streamasr.errors import StreamasrError
 from streamasr.protocol import Final, Sequencer
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.text.continued import join_continued
-from streamasr.text.subtitles import subtitles
+from streamasr.text.formats.subtitles import subtitles
 from streamasr.units import RATE, Floats
 
 

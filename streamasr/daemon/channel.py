@@ -8,10 +8,10 @@ import threading
 import time
 from collections.abc import Callable
 
-from streamasr.acoustic.neural.scheduler import Scheduler, Stages, runner
 from streamasr.audio.playback import from_pcm
 from streamasr.audio.ring import Ring
 from streamasr.errors import StreamasrError
+from streamasr.nn.scheduler import Scheduler, Stages, runner
 from streamasr.protocol import Event, Open
 from streamasr.recognition.stream import Stream
 from streamasr.recognition.transcriber import Transcriber

@@ -10,10 +10,10 @@ from functools import lru_cache
 import numpy as np
 from msgspec.structs import replace
 
-from streamasr.acoustic.neural.scheduler import Scheduler
 from streamasr.daemon.channel import Channel, Deliver
 from streamasr.daemon.publisher import Publisher
 from streamasr.errors import StreamasrError
+from streamasr.nn.scheduler import Scheduler
 from streamasr.protocol import LOCAL_STREAM, Event, Final, Open, Sequencer
 from streamasr.recognition.listener import Listener
 from streamasr.recognition.setup import Setup, build_setup

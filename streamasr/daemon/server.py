@@ -50,7 +50,7 @@ class Daemon:
                 Listener(settings, publisher.publish, lambda: publisher.wants("partial"))
             )
             if settings.streams or settings.wyoming or settings.websocket:
-                from streamasr.daemon.gateways import Gateways
+                from streamasr.daemon.gateways.runner import Gateways
 
                 self.endpoints |= stack.enter_context(Gateways(self.listener, publisher)).addresses
             self._stack = stack.pop_all()

@@ -43,5 +43,5 @@ class Leveller(NamedTuple):
             found -= cepstra(self.recipe, utterance[loud] / peak).mean(axis=0)
         return found
 
-    def remember(self, utterance: Floats) -> None:
+    def update(self, utterance: Floats) -> None:
         """Each utterance stands alone, as each example did in training."""

@@ -31,7 +31,7 @@ class RunningNormaliser:
         deviation = np.sqrt(np.maximum(square - mean * mean, 0)) + 1e-5 if self._scale else 1
         return ((frames - mean) / deviation).astype(np.float32)
 
-    def remember(self, utterance: Floats) -> None:
+    def update(self, utterance: Floats) -> None:
         self._moments = self._with(utterance)
 
 

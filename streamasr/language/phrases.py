@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from streamasr.errors import StreamasrError
-from streamasr.text.spoken import Objection, sayable
+from streamasr.text.spoken import OovCheck, sayable
 from streamasr.textfiles import read_text
 
 MAX_PHRASES, MAX_LINE, MAX_WEIGHT = 100_000, 500, 10
@@ -25,7 +25,7 @@ class Phrase(NamedTuple):
     weight: float = 1.0
 
 
-def parse_line(line: str, objection: Objection, place: str) -> Iterator[Phrase]:
+def parse_line(line: str, oov_reason: OovCheck, place: str) -> Iterator[Phrase]:
     if len(line) > MAX_LINE:
         raise StreamasrError(f"{place}: a line may have {MAX_LINE} characters; put one phrase on each")
     weight = 1.0
@@ -35,9 +35,9 @@ def parse_line(line: str, objection: Objection, place: str) -> Iterator[Phrase]:
             raise StreamasrError(f"{place}: the weight {match[1]} is not above 0 and at most {MAX_WEIGHT}")
     written, *sounds = [cell.strip(' "') for cell in re.split("[\t=;]+", line.strip("\t=;,"))]
     for form in sounds:
-        yield Phrase(sayable(form, objection, place), written, weight)
+        yield Phrase(sayable(form, oov_reason, place), written, weight)
     try:
-        yield Phrase(sayable(written, objection, place), written, weight)
+        yield Phrase(sayable(written, oov_reason, place), written, weight)
     except StreamasrError as error:
         if not sounds:
             raise StreamasrError(f"{error}; add '= how it sounds'") from error
@@ -54,10 +54,10 @@ def listed_lines(text: str, name: str) -> list[tuple[int, str]]:
     return lines
 
 
-def parse_phrases(text: str, name: str, objection: Objection) -> list[Phrase]:
+def parse_phrases(text: str, name: str, oov_reason: OovCheck) -> list[Phrase]:
     lines = listed_lines(text, name)
-    return [phrase for number, line in lines for phrase in parse_line(line, objection, f"{name}, line {number}")]
+    return [phrase for number, line in lines for phrase in parse_line(line, oov_reason, f"{name}, line {number}")]
 
 
-def read_phrases(path: Path, objection: Objection) -> list[Phrase]:
-    return parse_phrases(read_text(path), str(path), objection)
+def read_phrases(path: Path, oov_reason: OovCheck) -> list[Phrase]:
+    return parse_phrases(read_text(path), str(path), oov_reason)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from streamasr.errors import StreamasrError
-from streamasr.language.ngrams import load_ngrams
+from streamasr.language.ngram.model import load_ngrams
 from streamasr.search.graph import Graph
 from streamasr.search.language import open_language
 from streamasr.search.space import Space
@@ -21,7 +21,7 @@ class Vocabulary(Protocol):
     weight: float
     word_bonus: float
 
-    def objection(self, word: str) -> str:
+    def oov_reason(self, word: str) -> str:
         """Return why the model cannot hear this word, or nothing."""
 
     def dictation(self, words: Set[str]) -> Space:
@@ -46,7 +46,7 @@ class Pieces:
         self._letters = frozenset("".join(spellings))
         self.weight = float(settings.lm_weight or LM_WEIGHT)
 
-    def objection(self, word: str) -> str:
+    def oov_reason(self, word: str) -> str:
         return "" if self._letters.issuperset(word) else f"the model cannot write '{min(set(word) - self._letters)}'"
 
     def dictation(self, words: Set[str]) -> Space:

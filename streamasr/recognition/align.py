@@ -7,11 +7,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from streamasr.errors import StreamasrError
-from streamasr.language.determinise import determinise
-from streamasr.language.grammar import phrase_network
+from streamasr.language.grammar.determinise import determinise
+from streamasr.language.grammar.expander import phrase_acceptor
+from streamasr.language.lexicon.pronounced import Pronounced
+from streamasr.language.lexicon.sentence import sentence_graph
 from streamasr.language.phrases import Phrase
-from streamasr.language.pronounced import Pronounced
-from streamasr.language.sentence import sentence_graph
 from streamasr.protocol import Word
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.recognition.utterance import Utterance, timed_words
@@ -38,9 +38,9 @@ class Alignment(NamedTuple):
 def align(recognizer: Recognizer, blocks: Iterable[Floats], transcript: str) -> Alignment:
     """Return the transcript's words, as spoken, with their times."""
     vocabulary = recognizer.model.vocabulary(recognizer.setup.settings)
-    words = sayable(transcript, vocabulary.objection, "the transcript").split()
+    words = sayable(transcript, vocabulary.oov_reason, "the transcript").split()
     if not isinstance(vocabulary, Pronounced):
-        lexicon = determinise(phrase_network([Phrase(" ".join(words), "")], "the transcript"))
+        lexicon = determinise(phrase_acceptor([Phrase(" ".join(words), "")], "the transcript"))
         return follow(recognizer, blocks, vocabulary.only(set(words)).speaking(lexicon=lexicon), abutting=False)
     graph, sounds = sentence_graph(vocabulary.phones, [vocabulary.dictionary[word] for word in words])
     spellings = [f" {label}" for label in range(len(sounds))]

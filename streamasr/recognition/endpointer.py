@@ -1,6 +1,6 @@
 """Follows where speech starts and stops."""
 
-from streamasr.acoustic.detector import STEP
+from streamasr.audio.detector import STEP
 from streamasr.units import samples
 
 ONSET, ONSET_STEPS = 0.4, 2

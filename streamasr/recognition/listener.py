@@ -8,11 +8,11 @@ from typing import Self
 
 from msgspec.structs import replace
 
+from streamasr.audio.capture import Capture
 from streamasr.audio.ring import SILENCE_DB
 from streamasr.audio.sources import choose_source
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Event, State, Status
-from streamasr.recognition.capture import Capture
 from streamasr.recognition.recognizer import Recognizer, fetch_models
 from streamasr.recognition.setup import build_setup
 from streamasr.recognition.stream import Stream

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from streamasr.acoustic.catalogue import fetch_model, load_model
-from streamasr.acoustic.detector import STEP, Detector
-from streamasr.acoustic.model import AcousticModel
+from streamasr.audio.detector import STEP, Detector
 from streamasr.audio.files import read_blocks
+from streamasr.models.catalogue import fetch_model, load_model
+from streamasr.models.model import AcousticModel
 from streamasr.protocol import Final
 from streamasr.recognition.setup import build_setup, wants_punctuator
 from streamasr.recognition.strategy import Knowledge
@@ -28,7 +28,7 @@ def fetch_models(settings: Settings) -> None:
     """Download and convert whatever `settings` need and the cache lacks."""
     fetch_model(settings.model)
     if wants_punctuator(settings):
-        from streamasr.acoustic.whisper import punctuator
+        from streamasr.models.whisper import punctuator
 
         punctuator.prepare()
 

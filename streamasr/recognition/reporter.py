@@ -125,5 +125,6 @@ class Reporter:
             for spans, score in reading.lattice.sentences(setup.settings.nbest) if setup.settings.nbest else []:
                 final.alternatives.append(Alternative(" ".join(span.word for span in spans), score))
             if folder := setup.settings.lattices:
-                save_lattice(reading.lattice, self._utterance, Path(folder), f"{self._name}-{self._count}")
+                clock = self._utterance.start / RATE, self._utterance.traits.frame / RATE
+                save_lattice(reading.lattice, Path(folder), f"{self._name}-{self._count}", *clock)
         return replace(final, words=rewritten(words, own), text=text_of(own))

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from math import inf
 
-from streamasr.acoustic.model import Traits
+from streamasr.models.model import Traits
 from streamasr.recognition.budget import Budget, PruningBudget
 from streamasr.recognition.endpointer import RELEASE, TAIL, Endpointer
 from streamasr.recognition.setup import Setup

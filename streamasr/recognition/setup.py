@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from streamasr.acoustic.catalogue import is_conformer
-from streamasr.acoustic.model import AcousticModel
 from streamasr.errors import StreamasrError
-from streamasr.language.determinise import determinise
-from streamasr.language.grammar import parse_grammar, read_grammar
+from streamasr.language.grammar.acceptor import START, Acceptor
+from streamasr.language.grammar.determinise import determinise
+from streamasr.language.grammar.expander import parse_grammar, read_grammar
 from streamasr.language.hotwords import compile_hotwords
-from streamasr.language.network import START, Network
 from streamasr.language.phrases import Phrase, parse_line, parse_phrases, read_phrases
 from streamasr.language.vocabulary import Vocabulary
+from streamasr.models.catalogue import is_conformer
+from streamasr.models.model import AcousticModel
 from streamasr.protocol import Open
 from streamasr.recognition.strategy import Knowledge, Strategy, choose_pruning
 from streamasr.search.pruning import Pruning
@@ -36,7 +36,7 @@ class Setup(NamedTuple):
     pruning: Pruning
     strategy: Strategy
     sources: Sequence[Knowledge]
-    grammar: Network | None
+    grammar: Acceptor | None
     keywords: Replacements
     wake: str
     rules: Rules
@@ -51,7 +51,7 @@ def wants_punctuator(settings: Settings) -> bool:
 def find_punctuator(settings: Settings) -> Punctuator | None:
     if not wants_punctuator(settings):
         return None
-    from streamasr.acoustic.whisper.punctuator import load_punctuator  # Its tokenizer is large, and needed only here.
+    from streamasr.models.whisper.punctuator import load_punctuator  # Its tokenizer is large, and needed only here.
 
     return load_punctuator(settings.threads)
 
@@ -65,7 +65,7 @@ def favouring(phrases: list[Phrase], space: Space) -> Space:
 
 
 def build_spaces(
-    vocabulary: Vocabulary, grammar: Network | None, hot: list[Phrase], keys: list[Phrase]
+    vocabulary: Vocabulary, grammar: Acceptor | None, hot: list[Phrase], keys: list[Phrase]
 ) -> dict[str, Space]:
     listed = {word for phrase in hot + keys for word in phrase.spoken.split()}
     dictation = vocabulary.dictation(listed) if keys or not grammar else None
@@ -85,16 +85,16 @@ def build_setup(
     if settings.grammar and settings.lm:
         raise StreamasrError("'grammar' and 'lm' cannot be used together")
     vocabulary = model.vocabulary(settings)
-    objection = vocabulary.objection
+    oov_reason = vocabulary.oov_reason
     hotwords, keywords = (
-        read_phrases(Path(file), objection) if file else [] for file in (settings.hotwords, settings.keywords)
+        read_phrases(Path(file), oov_reason) if file else [] for file in (settings.hotwords, settings.keywords)
     )
-    wake = list(parse_line(settings.wake, objection, "wake")) if settings.wake else []
-    hotwords += parse_phrases(sent.hotwords, "hotwords", objection) if sent else []
+    wake = list(parse_line(settings.wake, oov_reason, "wake")) if settings.wake else []
+    hotwords += parse_phrases(sent.hotwords, "hotwords", oov_reason) if sent else []
     if sent and sent.grammar:
-        grammar: Network | None = parse_grammar(sent.grammar, Path(settings.grammar), objection)
+        grammar: Acceptor | None = parse_grammar(sent.grammar, Path(settings.grammar), oov_reason)
     else:
-        grammar = read_grammar(Path(settings.grammar), objection) if settings.grammar else None
+        grammar = read_grammar(Path(settings.grammar), oov_reason) if settings.grammar else None
     for phrase in wake:
         if grammar:
             grammar.add_phrase(START, START, phrase)
@@ -105,7 +105,7 @@ def build_setup(
             Path(settings.lattices).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise StreamasrError(f"cannot make the folder {settings.lattices}: {error.strerror}") from error
-    replacements = {sayable(said, objection, "replacements"): text for said, text in settings.replacements.items()}
+    replacements = {sayable(said, oov_reason, "replacements"): text for said, text in settings.replacements.items()}
     return Setup(
         settings,
         spaces,

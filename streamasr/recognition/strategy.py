@@ -5,17 +5,17 @@ from itertools import islice
 from math import inf
 from pathlib import Path
 
-from streamasr.language.judge import Judge
-from streamasr.language.ngrams import load_ngrams
+from streamasr.language.ngram.model import load_ngrams
+from streamasr.language.ngram.scorer import NgramScorer
 from streamasr.language.vocabulary import Vocabulary
 from streamasr.search.automaton import ANYTHING
-from streamasr.search.backward import backward_nbest
 from streamasr.search.language import open_language
 from streamasr.search.lattice import Lattice, Sentence
 from streamasr.search.pruning import EVERY_PATH, OTHER_WORDS_AT_BOUNDARIES, Pruning
+from streamasr.search.second_pass.backward import backward_nbest
+from streamasr.search.second_pass.stack import stack_decode
+from streamasr.search.second_pass.trellis import build_trellis
 from streamasr.search.space import Space
-from streamasr.search.stack import stack_decode
-from streamasr.search.trellis import build_trellis
 from streamasr.settings import Settings
 from streamasr.units import Floats
 
@@ -52,10 +52,12 @@ class Strategy:
 
     def __init__(self, settings: Settings, space: Space, vocabulary: Vocabulary, sources: Sequence[Knowledge]) -> None:
         self._space, self._search, self._sources = space, settings.search, list(sources)
-        self._guide = own = Judge(space.language, space.spellings) if space.language.ngrams is not ANYTHING else None
+        self._guide = own = (
+            NgramScorer(space.language, space.spellings) if space.language.ngrams is not ANYTHING else None
+        )
         if settings.rescore_lm:
             lexicon, ngrams = load_ngrams(Path(settings.rescore_lm))
-            self._guide = richer = Judge(
+            self._guide = richer = NgramScorer(
                 open_language([])._replace(
                     lexicon=lexicon, ngrams=ngrams, weight=vocabulary.weight, word_bonus=vocabulary.word_bonus
                 )

@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from streamasr.acoustic.detector import STEP, Detector
-from streamasr.acoustic.model import MAX_LENGTH, AcousticModel, Scorer
+from streamasr.audio.detector import STEP, Detector
 from streamasr.errors import StreamasrError
+from streamasr.models.model import MAX_LENGTH, AcousticModel, Scorer
 from streamasr.protocol import Event, Reason, Seconds
 from streamasr.recognition.endpointer import ONSET_STEPS, TAIL, Endpointer
-from streamasr.recognition.phantoms import imagined
+from streamasr.recognition.hallucinations import is_hallucination
 from streamasr.recognition.reporter import Reporter
 from streamasr.recognition.schedule import choose_schedule
 from streamasr.recognition.setup import Setup
@@ -185,7 +185,7 @@ class Stream:
         if not self.held and (wordless or (paused and self._is_complete_command(utterance))):
             self._finish(utterance, "endpoint")
             return
-        if self.partials and not imagined(heard, self._peak):
+        if self.partials and not is_hallucination(heard, self._peak):
             self.reporter.partial(utterance.read("words", ended=False).words if self._setup.grammar else heard)
         if paused and self._live:
             self.reporter.prepare()
@@ -202,7 +202,7 @@ class Stream:
             if reason == "max_length" and utterance.closed == utterance.end:
                 utterance.cut()
             reading = utterance.read("words", ended=True)
-            if imagined(reading.words, self._peak):
+            if is_hallucination(reading.words, self._peak):
                 reading = Reading([])
             if self.on_utterance:
                 self.on_utterance(utterance)

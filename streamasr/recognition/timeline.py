@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from streamasr.acoustic.model import MAX_LENGTH, Scores, Traits
+from streamasr.models.model import MAX_LENGTH, Scores, Traits
 from streamasr.units import Floats, samples
 
 UNSETTLED = samples(2000)

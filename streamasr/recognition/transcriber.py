@@ -11,7 +11,7 @@ from streamasr.protocol import Event, Gap
 from streamasr.recognition.stream import Stream
 from streamasr.units import RATE, Floats
 
-DOZE_SECONDS = {"battery": 0.16, "balanced": 0.05, "fastest": 0.0}
+IDLE_WAIT_SECONDS = {"battery": 0.16, "balanced": 0.05, "fastest": 0.0}
 """While nobody speaks, most of the work is in waking up, so audio is taken this much less often."""
 PEEK_BACKLOG = 0.1
 """With more seconds than this waiting, a partial would be out of date before it was computed."""
@@ -49,7 +49,7 @@ class Transcriber:
             else:
                 self._hear(resampler.resample_chunk(item), ring.backlog)
                 if not self.stream.speaking:
-                    ring.doze(DOZE_SECONDS[self.stream.setup.settings.preset])
+                    ring.wait_idle(IDLE_WAIT_SECONDS[self.stream.setup.settings.preset])
         self._hear(resampler.resample_chunk(np.zeros(0, np.float32), last=True), PEEK_BACKLOG)
         self._each(Stream.flush)
         self.level_db = SILENCE_DB

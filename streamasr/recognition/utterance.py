@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamasr.acoustic.model import Scorer, Scores, Traits
+from streamasr.models.model import Scorer, Scores, Traits
 from streamasr.protocol import Seconds, Word
 from streamasr.recognition.budget import Budget
 from streamasr.recognition.setup import Setup
-from streamasr.search.lattice import Lattice
+from streamasr.search.lattice import POSTERIOR_SCALE, Lattice
 from streamasr.units import RATE, Floats, samples
 
-POSTERIOR_SCALE = 0.8
 LAST_SILENCE = samples(80)
 """A model drops a word that touches the end of its audio, and reads words into a longer sudden silence."""
 
@@ -151,7 +150,7 @@ class Utterance:
         if not lattice:
             return Reading([])
         if ended and name == "words":
-            if lattice.misfit > self._tolerance:
+            if lattice.mismatch > self._tolerance:
                 return Reading([], rejected=True)
             lattice = self._strategy(lattice, self.scores, search.pruning)
         end = min(self.scored, self._broken_at) / RATE

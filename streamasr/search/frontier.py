@@ -85,7 +85,7 @@ def are_rivals(frontier: Frontier, graph: Graph, pruning: Pruning, token: np.voi
 
 
 @inlined
-def offer(
+def relax(
     frontier: Frontier,
     graph: Graph,
     pruning: Pruning,

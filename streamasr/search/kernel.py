@@ -6,7 +6,7 @@ A path's score is the sum of its units' scores, its arcs' weights and its labels
 import numpy as np
 
 from streamasr.search.compiled import compiled, inlined, inner
-from streamasr.search.frontier import Frontier, harvest, offer
+from streamasr.search.frontier import Frontier, harvest, relax
 from streamasr.search.graph import NONE, Graph
 from streamasr.search.language import Language, look_ahead, spell
 from streamasr.search.pruning import Pruning, entry_beam, pruning_cutoffs
@@ -49,7 +49,7 @@ def cross(
             known.next, known.paid, known.ahead = consult(language, history, label, arc["scope"])
         score, ahead = score + known.paid + known.ahead - ahead, known.ahead
         context = token["node"], known.next, token["match"], token["recent"]
-    offer(frontier, graph, pruning, (arc["target"], context), (score, ahead), (token["link"], label, frame))
+    relax(frontier, graph, pruning, (arc["target"], context), (score, ahead), (token["link"], label, frame))
 
 
 @inner
@@ -114,7 +114,7 @@ def close(frontier: Frontier, graph: Graph, language: Language, pruning: Pruning
 @compiled
 def begin(frontier: Frontier, graph: Graph, language: Language, pruning: Pruning) -> np.ndarray:
     """Return the tokens before the first frame."""
-    offer(frontier, graph, pruning, (0, (0, 0, 0, 0)), (0.0, 0.0), (0, NONE, 0))
+    relax(frontier, graph, pruning, (0, (0, 0, 0, 0)), (0.0, 0.0), (0, NONE, 0))
     close(frontier, graph, language, pruning, 0)
     return harvest(frontier, graph, pruning, 0)
 
@@ -152,5 +152,5 @@ def end(frontier: Frontier, graph: Graph, language: Language, pruning: Pruning, 
         if score > -np.inf:
             context = token.node, token.history, token.match, token.recent
             score += spell(language, context, language.starts.size - 2)[0]
-            offer(frontier, graph, pruning, (NONE, (0, 0, 0, 0)), (score, 0.0), (token.link, NONE, 0))
+            relax(frontier, graph, pruning, (NONE, (0, 0, 0, 0)), (score, 0.0), (token.link, NONE, 0))
     return harvest(frontier, graph, pruning, 0)

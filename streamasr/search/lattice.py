@@ -16,6 +16,7 @@ from streamasr.search.graph import NONE
 from streamasr.search.language import BREAK
 from streamasr.search.traceback import ORIGIN
 
+POSTERIOR_SCALE = 0.8
 MAX_SPELLINGS = 16
 """How many ways of writing an unfinished word are followed through one link."""
 SLACK_FRAMES = 1
@@ -55,13 +56,13 @@ def extended(spans: dict[Span, float], letters: str, frame: int) -> dict[Span, f
 class Lattice:
     """Edges in order of their target, from node ORIGIN to node `end`. `score` is the best path's.
 
-    A model that can tell says how badly its words fit, as `misfit`, and whether they are `certain`.
+    A model that can tell says how badly its words fit, as `mismatch`, and whether they are `certain`.
     """
 
     edges: list[WordEdge]
     end: int
     score: float
-    misfit: float = 0.0
+    mismatch: float = 0.0
     certain: bool | None = None
 
     @classmethod

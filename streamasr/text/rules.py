@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from streamasr.settings import Settings
-from streamasr.text.numbers import write_numbers
+from streamasr.text.english.numbers import write_numbers
 from streamasr.text.style import Style
 from streamasr.text.tokens import Replacements, Token
 

@@ -14,7 +14,7 @@ SYMBOLS = {"&": "and", "%": "percent", "+": "plus", "@": "at", "#": "sharp"}
 NUMBER = re.compile(r"(\$?)([0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(\.[0-9]+|(?:st|nd|rd|th)\b)?")
 WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 
-Objection = Callable[[str], str]
+OovCheck = Callable[[str], str]
 """Returns why a model cannot hear a word, or nothing if it can."""
 
 
@@ -43,10 +43,10 @@ def spoken_words(text: str) -> list[str]:
     return WORD.findall(NUMBER.sub(say_number, text))
 
 
-def sayable(text: str, objection: Objection, place: str) -> str:
+def sayable(text: str, oov_reason: OovCheck, place: str) -> str:
     """Return the spoken form of `text`, or raise an error that begins with `place`."""
     words = spoken_words(text)
-    if reason := next(filter(None, map(objection, words)), ""):
+    if reason := next(filter(None, map(oov_reason, words)), ""):
         raise StreamasrError(f"{place}: {reason} in '{shorten(text, 80)}'")
     if not words:
         raise StreamasrError(f"{place}: there is nothing to say in '{text}'")

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamasr.acoustic.trained.emissions import Emissions
-from streamasr.acoustic.trained.file import Arrays
-from streamasr.search.choquet import Chain, occupancy
+from streamasr.models.trained.choquet import Chain, occupancy
+from streamasr.models.trained.emissions import Emissions
+from streamasr.models.trained.file import Arrays
 from streamasr.units import Floats
 
 LEAST_SHARE = 0.01

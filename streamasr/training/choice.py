@@ -8,12 +8,12 @@ import numpy as np
 from msgspec.structs import replace
 from rapidfuzz.distance import Levenshtein
 
-from streamasr.acoustic.trained.file import MAX_NAMES, Trained
-from streamasr.acoustic.trained.model import ready
-from streamasr.acoustic.trained.phrases import LONGEST_FRAMES
 from streamasr.errors import StreamasrError
 from streamasr.features.frames import HOP
 from streamasr.kinds import TEMPLATE_KINDS
+from streamasr.models.trained.file import MAX_NAMES, Trained
+from streamasr.models.trained.model import ready
+from streamasr.models.trained.phrases import LONGEST_FRAMES
 from streamasr.settings import Settings
 from streamasr.training.examples import Example, in_a_room, is_connected
 from streamasr.training.hmms import train_hmm
@@ -23,14 +23,14 @@ from streamasr.units import RATE
 
 FOLDS, ENOUGH_TRIALS, MANY_EXAMPLES = 5, 250, 20
 ACCEPTED, MARGIN, LOOSE_MARGIN = 98, 1.06, 2.0
-"""The percentile of held-out misfits that sets the tolerance, and what it is multiplied by."""
+"""The percentile of held-out mismatches that sets the tolerance, and what it is multiplied by."""
 ROOM_DB = -45.0
 
 
 class Trial(NamedTuple):
     errors: int
     words: int
-    misfit: float
+    mismatch: float
 
 
 def fit(examples: Sequence[Example], plan: Plan) -> Trained:
@@ -55,7 +55,7 @@ def try_out(trained: Trained, examples: Sequence[Example]) -> list[Trial]:
         lattice = search.ended()
         heard = [span.word for span in lattice.best] if lattice else []
         trials.append(
-            Trial(Levenshtein.distance(example.words, heard), len(example.words), lattice.misfit if lattice else 0)
+            Trial(Levenshtein.distance(example.words, heard), len(example.words), lattice.mismatch if lattice else 0)
         )
     return trials
 
@@ -91,11 +91,15 @@ def candidates(examples: Sequence[Example], plan: Plan, commands: bool) -> list[
 
 def tolerance(examples: Sequence[Example], plan: Plan, trials: list[Trial]) -> float | None:
     """Accept nearly all held-out examples. With none, reject most phrases that are left out of training."""
-    if misfits := [trial.misfit for trial in trials if not trial.errors]:
-        return float(np.percentile(misfits, ACCEPTED)) * MARGIN
+    if mismatches := [trial.mismatch for trial in trials if not trial.errors]:
+        return float(np.percentile(mismatches, ACCEPTED)) * MARGIN
     folds = np.unique([example.phrase for example in examples], return_inverse=True)[1] % FOLDS
-    misfits = [trial.misfit for trial in cross_validate(examples, plan, folds)] if folds.any() else []
-    return float(np.percentile(found, 25)) if (found := [misfit for misfit in misfits if 0 < misfit < np.inf]) else None
+    mismatches = [trial.mismatch for trial in cross_validate(examples, plan, folds)] if folds.any() else []
+    return (
+        float(np.percentile(found, 25))
+        if (found := [mismatch for mismatch in mismatches if 0 < mismatch < np.inf])
+        else None
+    )
 
 
 def train(examples: Sequence[Example], plan: Plan, say: Callable[[str], None] = lambda _: None) -> Trained:
@@ -129,5 +133,5 @@ def train(examples: Sequence[Example], plan: Plan, say: Callable[[str], None] = 
     if commands:
         limit = tolerance(examples, plans[best], results[best])
     else:  # Free speech varies too much for a tight limit.
-        limit = LOOSE_MARGIN * max(trial.misfit for trial in try_out(model, examples[:: len(examples) // 50 + 1]))
+        limit = LOOSE_MARGIN * max(trial.mismatch for trial in try_out(model, examples[:: len(examples) // 50 + 1]))
     return model._replace(header=replace(model.header, tolerance=limit))

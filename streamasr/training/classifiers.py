@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 
-from streamasr.acoustic.trained.emissions import in_context, radial
-from streamasr.acoustic.trained.file import Arrays
+from streamasr.models.trained.emissions import in_context, radial
+from streamasr.models.trained.file import Arrays
 from streamasr.training.baum_welch import Corpus, Counts
 from streamasr.training.updates import normalisation
 from streamasr.units import Floats

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-from streamasr.acoustic.detector import STEP, Detector
+from streamasr.audio.detector import STEP, Detector
 from streamasr.audio.playback import to_pcm
 from streamasr.audio.ring import Ring
 from streamasr.errors import StreamasrError

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamasr.acoustic.trained.emissions import EMISSIONS, gaussians
-from streamasr.acoustic.trained.file import Arrays, Header, Trained
 from streamasr.features.cepstra import Energies, Recipe
 from streamasr.features.dynamics import with_deltas
 from streamasr.features.levels import Leveller, speech_extent
-from streamasr.language.arpa import NEVER
+from streamasr.language.ngram.arpa import NEVER
+from streamasr.models.trained.emissions import EMISSIONS, gaussians
+from streamasr.models.trained.file import Arrays, Header, Trained
 from streamasr.training.baum_welch import Corpus, Counts, Update, baum_welch
 from streamasr.training.examples import Example, choose_recipe, is_connected, varied
 from streamasr.training.kneser_ney import estimate

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from math import inf, log
 
 from streamasr.errors import StreamasrError
-from streamasr.language.arpa import START, STOP, UNKNOWN, Entry
+from streamasr.language.ngram.arpa import START, STOP, UNKNOWN, Entry
 from streamasr.text.spoken import spoken_words
 
 Ngram = tuple[str, ...]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from streamasr.errors import StreamasrError
 from streamasr.kinds import KINDS, VITERBI_KINDS
-from streamasr.language.dictionary import read_entries
+from streamasr.language.lexicon.dictionary import read_entries
 from streamasr.training.topology import Lexicon
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from streamasr.acoustic.trained.file import Header, Trained
-from streamasr.acoustic.trained.templates import bands_of, framer, pattern
 from streamasr.features.intervals import Interval, k_means
-from streamasr.search.warp import Templates, warp
+from streamasr.models.trained.file import Header, Trained
+from streamasr.models.trained.templates import bands_of, framer, pattern
+from streamasr.models.trained.warp import Templates, warp
 from streamasr.training.examples import PAUSE, Example, choose_recipe
 from streamasr.training.plan import Plan
 from streamasr.units import Floats

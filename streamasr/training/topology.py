@@ -6,14 +6,14 @@ from functools import cache
 
 import numpy as np
 
-from streamasr.acoustic.trained.file import MAX_NAMES
-from streamasr.acoustic.trained.hmm import SILENCE, left_to_right
 from streamasr.errors import StreamasrError
 from streamasr.features.frames import HOP
-from streamasr.language.dictionary import Dictionary
-from streamasr.language.phones import Hmm, Phones
-from streamasr.language.sentence import sentence_graph
-from streamasr.search.choquet import Chain
+from streamasr.language.lexicon.dictionary import Dictionary
+from streamasr.language.lexicon.phones import Hmm, Phones
+from streamasr.language.lexicon.sentence import sentence_graph
+from streamasr.models.trained.choquet import Chain
+from streamasr.models.trained.file import MAX_NAMES
+from streamasr.models.trained.hmm import SILENCE, left_to_right
 from streamasr.training.baum_welch import Counts
 from streamasr.training.examples import Example
 from streamasr.units import RATE

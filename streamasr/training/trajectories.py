@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from streamasr.acoustic.trained.emissions import gaussians
-from streamasr.acoustic.trained.file import Arrays, Header, Trained
-from streamasr.acoustic.trained.hmm import SILENCE, bigram
-from streamasr.acoustic.trained.trajectory import NEVER, bottleneck, network_input
-from streamasr.language.arpa import START, STOP
+from streamasr.language.ngram.arpa import START, STOP
+from streamasr.models.trained.emissions import gaussians
+from streamasr.models.trained.file import Arrays, Header, Trained
+from streamasr.models.trained.hmm import SILENCE, bigram
+from streamasr.models.trained.tracks import Segments, fit_track
+from streamasr.models.trained.trajectory import NEVER, bottleneck, network_input
 from streamasr.search.automaton import follow
 from streamasr.search.graph import NONE
-from streamasr.search.tracks import Segments, fit_track
 from streamasr.training.baum_welch import Corpus, baum_welch
 from streamasr.training.classifiers import fit_perceptron, labelled
 from streamasr.training.examples import Example

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from streamasr.acoustic.trained.emissions import codes
-from streamasr.acoustic.trained.file import Arrays
+from streamasr.models.trained.emissions import codes
+from streamasr.models.trained.file import Arrays
 from streamasr.training.baum_welch import Corpus, Counts
 from streamasr.units import Floats
 

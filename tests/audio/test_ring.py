@@ -44,19 +44,19 @@ def test_a_mark_comes_after_the_audio_written_before_it():
 
 
 @pytest.mark.parametrize("level", [0, 0.01])
-def test_a_doze_outlasts_steady_sound_and_ends_with_a_louder_one(level):
+def test_a_idle_wait_outlasts_steady_sound_and_ends_with_a_louder_one(level):
     ring, rng = Ring(rate=16_000, channels=1, start=0), np.random.default_rng(0)
     for _ in range(500):
         ring.write(rng.normal(0, level, (320, 1)))
     reader = iter(ring)
     while ring.backlog:
         next(reader)
-    dozer = threading.Thread(target=ring.doze, args=[1.0])
-    dozer.start()
-    dozer.join(1.2)
+    waiter = threading.Thread(target=ring.wait_idle, args=[1.0])
+    waiter.start()
+    waiter.join(1.2)
     ring.write(rng.normal(0, level, (320, 1)))
-    dozer.join(0.2)
-    assert dozer.is_alive()
+    waiter.join(0.2)
+    assert waiter.is_alive()
     ring.write(rng.normal(0, 0.05, (320, 1)))
-    dozer.join(2)
-    assert not dozer.is_alive()
+    waiter.join(2)
+    assert not waiter.is_alive()

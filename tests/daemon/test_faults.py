@@ -9,7 +9,7 @@ import zmq
 
 from streamasr.audio.files import SAMPLE
 from streamasr.client.remote import RemoteStream
-from streamasr.daemon.remote import Router
+from streamasr.daemon.gateways.zeromq import Router
 from streamasr.daemon.server import Daemon
 from streamasr.errors import StreamasrError
 from streamasr.recognition.listener import Listener

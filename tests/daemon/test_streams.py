@@ -14,12 +14,12 @@ import soxr
 import zmq
 
 from streamasr import addresses
-from streamasr.acoustic.neural.scheduler import Scheduler, runner
 from streamasr.audio.files import SAMPLE
 from streamasr.client import Client, remote
 from streamasr.client.remote import RemoteStream
 from streamasr.daemon.server import Daemon
 from streamasr.errors import StreamasrError
+from streamasr.nn.scheduler import Scheduler, runner
 from streamasr.protocol import Final, Partial
 from streamasr.settings import Settings
 from tests.support import (

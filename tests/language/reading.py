@@ -4,7 +4,7 @@ from streamasr.language.vocabulary import Pieces
 from streamasr.search.language import open_language, spell
 from streamasr.settings import Settings
 
-ALPHABET = Pieces(None, string.ascii_lowercase + "'", Settings()).objection
+ALPHABET = Pieces(None, string.ascii_lowercase + "'", Settings()).oov_reason
 
 
 def score(pieces, **parts):

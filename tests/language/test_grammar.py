@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from streamasr.errors import StreamasrError
-from streamasr.language.determinise import determinise
-from streamasr.language.grammar import read_grammar
-from streamasr.language.network import FINISH
+from streamasr.language.grammar.acceptor import FINISH
+from streamasr.language.grammar.determinise import determinise
+from streamasr.language.grammar.expander import read_grammar
 from tests.language.reading import ALPHABET, score
 
 
@@ -35,27 +35,27 @@ def random_expansion(rng, depth):
 @pytest.mark.parametrize("seed", range(25))
 def test_a_grammar_accepts_what_the_same_regular_expression_does(grammar, seed):
     expansion, pattern = random_expansion(np.random.default_rng(seed), 4)
-    network = grammar(f"public <r> = {expansion};")
-    lexicon = determinise(network)
+    acceptor = grammar(f"public <r> = {expansion};")
+    lexicon = determinise(acceptor)
     for words in (words for length in range(1, 5) for words in product(["a", "ab", "b"], repeat=length)):
         text = "".join(f" {word}" for word in words)
         accepted = bool(re.fullmatch(pattern, text))
-        assert (score([text], lexicon=lexicon) == 0) == (FINISH in network.after(words)) == accepted
+        assert (score([text], lexicon=lexicon) == 0) == (FINISH in acceptor.after(words)) == accepted
 
 
 def test_weights_choose_between_readings(grammar):
-    network = grammar("public <r> = /1/ go {rare} | /4/ go {usual} on | /2/ go {middling} | /0/ stop;")
-    scores = [score([text], lexicon=determinise(network)) for text in (" go on", " go", " stop")]
+    acceptor = grammar("public <r> = /1/ go {rare} | /4/ go {usual} on | /2/ go {middling} | /0/ stop;")
+    scores = [score([text], lexicon=determinise(acceptor)) for text in (" go on", " go", " stop")]
     assert scores == pytest.approx([0, log(2 / 4), -inf], abs=0.01)
-    assert network.match(["go"]).tags == ["middling"]
+    assert acceptor.match(["go"]).tags == ["middling"]
 
 
 def test_imports_right_recursion_and_spellings(grammar, tmp_path):
     (tmp_path / "my").mkdir()
     (tmp_path / "my/places.gram").write_text('grammar my.places; public <city> = "New York" {nyc} | Oslo | <VOID> x;')
-    network = grammar("import <my.places.*>; public <go> = gate 12 <NULL> <list>; <list> = <city> [and <list>];")
+    acceptor = grammar("import <my.places.*>; public <go> = gate 12 <NULL> <list>; <list> = <city> [and <list>];")
     written = ["gate", "12", "Oslo", "and", "New York", ""]
-    assert network.match(["gate", "twelve", "oslo", "and", "new", "york"]) == ("go", ["nyc"], written)
+    assert acceptor.match(["gate", "twelve", "oslo", "and", "new", "york"]) == ("go", ["nyc"], written)
 
 
 @pytest.mark.parametrize("name", ["coffee.gram", "digits.txt"])

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from streamasr.errors import StreamasrError
-from streamasr.language.arpa import START, write_arpa
-from streamasr.language.ngrams import compile_lexicon, load_ngrams, read_ngrams
+from streamasr.language.ngram.arpa import START, write_arpa
+from streamasr.language.ngram.model import compile_lexicon, load_ngrams, read_ngrams
 from streamasr.search.automaton import follow
 from streamasr.training.kneser_ney import estimate, sentences
 from tests.language.reading import score

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from streamasr.errors import StreamasrError
-from streamasr.language.arpa import write_arpa
-from streamasr.language.dictionary import read_dictionary
-from streamasr.language.judge import Judge
-from streamasr.language.ngrams import read_ngrams
-from streamasr.language.phones import ANYWHERE, Hmm, Phones, place
-from streamasr.language.pronounced import Lexicon, Pronounced
-from streamasr.language.sentence import sentence_graph
+from streamasr.language.lexicon.dictionary import read_dictionary
+from streamasr.language.lexicon.phones import ANYWHERE, Hmm, Phones, place
+from streamasr.language.lexicon.pronounced import Lexicon, Pronounced
+from streamasr.language.lexicon.sentence import sentence_graph
+from streamasr.language.ngram.arpa import write_arpa
+from streamasr.language.ngram.model import read_ngrams
+from streamasr.language.ngram.scorer import NgramScorer
 from streamasr.search.automaton import follow
 from streamasr.search.language import open_language
 from streamasr.search.pruning import Pruning
@@ -81,7 +81,9 @@ def test_the_tree_gives_each_sentence_its_triphones_and_its_trigram_score(tmp_pa
     assert found == pytest.approx(dict(sorted(oracle.items(), key=lambda item: -item[1])[:8]), abs=1e-3)
 
     words = next(iter(found))
-    assert Judge(space.language, space.spellings).sentence(words) == pytest.approx(language_score(words), abs=1e-4)
+    assert NgramScorer(space.language, space.spellings).sentence(words) == pytest.approx(
+        language_score(words), abs=1e-4
+    )
     graph, sounds = sentence_graph(PHONES, [WORDS[word] for word in words])
     search = Viterbi(Space(graph, open_language([" x"] * len(sounds)), [" x"] * len(sounds)), Pruning())
     search.advance(scores, FRAMES)

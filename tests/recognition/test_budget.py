@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from streamasr.acoustic.framewise import FRAMEWISE
-from streamasr.acoustic.parakeet.model import Parakeet
 from streamasr.audio.ring import Ring
+from streamasr.models.framewise import FRAMEWISE
+from streamasr.models.parakeet.model import Parakeet
 from streamasr.protocol import Final, Gap, Partial
 from streamasr.recognition.budget import Budget, PruningBudget
 from streamasr.recognition.transcriber import Transcriber

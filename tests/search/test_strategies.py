@@ -5,11 +5,11 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from streamasr.search import trellis
-from streamasr.search.backward import backward_nbest
 from streamasr.search.language import open_language
 from streamasr.search.pruning import EVERY_PATH, OTHER_WORDS_AT_BOUNDARIES, Pruning
-from streamasr.search.stack import stack_decode
+from streamasr.search.second_pass import trellis
+from streamasr.search.second_pass.backward import backward_nbest
+from streamasr.search.second_pass.stack import stack_decode
 from streamasr.search.viterbi import Viterbi
 from tests.search.tasks import tangle, text, word_loop
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from streamasr.acoustic.trained.file import write_model
 from streamasr.errors import StreamasrError
 from streamasr.kinds import KINDS
+from streamasr.models.trained.file import write_model
 from streamasr.protocol import Final, Partial
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.settings import Settings

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import expit
 from scipy.stats import norm
 
-from streamasr.acoustic.trained.emissions import EMISSIONS, codes, scaled_likelihoods
+from streamasr.models.trained.emissions import EMISSIONS, codes, scaled_likelihoods
 from streamasr.training import updates
 from streamasr.training.baum_welch import Corpus, baum_welch
 from streamasr.training.classifiers import platt

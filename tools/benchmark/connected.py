@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from streamasr.acoustic.sphinx.model import bundled_folder
-from streamasr.acoustic.trained.trajectory import segments_of
 from streamasr.evaluation.manifest import with_times
 from streamasr.evaluation.report import comparison
 from streamasr.evaluation.scoring import align_words, count_errors, spoken
-from streamasr.search.tracks import fit_track
+from streamasr.models.sphinx.model import bundled_folder
+from streamasr.models.trained.tracks import fit_track
+from streamasr.models.trained.trajectory import segments_of
 from streamasr.training.choice import fit
 from streamasr.training.examples import read_examples
 from streamasr.training.plan import Plan

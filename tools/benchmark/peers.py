@@ -4,8 +4,8 @@ import os
 
 import platformdirs
 
-from streamasr.acoustic.parakeet.model import DEFAULT
 from streamasr.audio.playback import to_pcm
+from streamasr.models.parakeet.model import DEFAULT
 from streamasr.units import RATE
 from tools.benchmark.sherpa import sherpa_onnx
 

@@ -5,7 +5,7 @@ import tempfile
 
 import platformdirs
 
-from streamasr.acoustic.parakeet.model import DEFAULT, FILES
+from streamasr.models.parakeet.model import DEFAULT, FILES
 from streamasr.store import download
 from streamasr.units import RATE
 

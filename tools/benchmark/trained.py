@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from streamasr.acoustic.trained.file import write_model
 from streamasr.audio.files import read_audio
 from streamasr.evaluation.scoring import spoken
 from streamasr.features.cepstra import Energies
 from streamasr.features.dynamics import with_deltas
+from streamasr.models.trained.file import write_model
 from streamasr.protocol import Final
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.settings import Settings

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 from rapidfuzz.distance import Levenshtein, Prefix
 
-from streamasr.acoustic.detector import STEP, Detector
+from streamasr.audio.detector import STEP, Detector
 from streamasr.audio.files import read_audio
 from streamasr.dictation.document import Document
 from streamasr.evaluation.manifest import read_manifest

@@ -16,13 +16,13 @@ import numpy as np
 import psutil
 import soxr
 
-from streamasr.acoustic.trained.file import write_model
 from streamasr.audio.files import SAMPLE, read_audio
-from streamasr.daemon.remote import parse_message
+from streamasr.daemon.gateways.zeromq import parse_message
 from streamasr.daemon.server import parse_request
 from streamasr.errors import StreamasrError
 from streamasr.evaluation.manifest import read_manifest, read_times
-from streamasr.language.arpa import write_arpa
+from streamasr.language.ngram.arpa import write_arpa
+from streamasr.models.trained.file import write_model
 from streamasr.protocol import Open, Request, pack
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.settings import Settings, load_settings

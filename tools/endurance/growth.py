@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from streamasr.audio.files import SAMPLE, read_audio
-from streamasr.language.arpa import write_arpa
+from streamasr.language.ngram.arpa import write_arpa
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.recognition.setup import build_setup
 from streamasr.settings import Settings

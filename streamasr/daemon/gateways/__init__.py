@@ -1,0 +1,1 @@
+"""The ways in for clients' streams, one module for each protocol."""

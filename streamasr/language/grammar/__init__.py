@@ -1,0 +1,1 @@
+"""Grammars, from JSGF or a list of phrases to an automaton."""

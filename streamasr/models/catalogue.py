@@ -1,0 +1,39 @@
+"""Tells from its name what kind a model is. Each kind is imported only when it is used."""
+
+from pathlib import Path
+
+from streamasr.models.model import AcousticModel
+
+
+def is_sphinx(name: str) -> bool:
+    folder = Path(name).expanduser()
+    return name == "sphinx" or (name != "parakeet" and any([*folder.glob("mdef"), *folder.glob("*/mdef")]))
+
+
+def is_trained(name: str) -> bool:
+    return name not in ("parakeet", "sphinx") and Path(name).expanduser().is_file()
+
+
+def is_conformer(name: str) -> bool:
+    return not (is_sphinx(name) or is_trained(name))
+
+
+def fetch_model(name: str) -> None:
+    if is_conformer(name):
+        from streamasr.models.parakeet.model import prepare
+
+        prepare(name)
+
+
+def load_model(name: str, threads: int) -> AcousticModel:
+    if is_sphinx(name):
+        from streamasr.models.sphinx.model import Sphinx, bundled_folder
+
+        return Sphinx(bundled_folder() if name == "sphinx" else Path(name).expanduser().resolve())
+    if is_trained(name):
+        from streamasr.models.trained.model import load_trained
+
+        return load_trained(Path(name).expanduser())
+    from streamasr.models.parakeet.model import Parakeet
+
+    return Parakeet(name, threads)

@@ -1,0 +1,57 @@
+"""What one stream's passes leave for the next."""
+
+import mmap
+from math import prod
+
+import numpy as np
+
+from streamasr.features.normalise import ENOUGH_FRAMES
+from streamasr.models.parakeet.shape import MAX_FRAMES, Conformer
+from streamasr.models.parakeet.subsampler import STRIDE
+
+CONTEXT = 64
+"""How many earlier frames a pass attends to."""
+ENOUGH = ENOUGH_FRAMES // STRIDE
+"""Earlier utterances, which may be another speaker's, are attended to only so far as to make up so many frames."""
+SECTIONS = 3
+"""The layers are run in so many equal sections. A later one may go further back in time than the one before."""
+
+
+def untouched(shape: tuple[int, ...], kind: type) -> np.ndarray:
+    """Return zeros that take memory only where they are used. numpy's own would come in huge pages."""
+    pages = mmap.mmap(-1, prod(shape) * np.dtype(kind).itemsize, access=mmap.ACCESS_COPY)
+    return np.frombuffer(pages, kind).reshape(shape)
+
+
+class Cache:
+    """What each layer computed for each frame. Frame 0 is at place CONTEXT, after the closed frames.
+
+    memory: keys and values. taps: the convolution's inputs. inputs: each section's, and the last one's outputs.
+    """
+
+    def __init__(self, shape: Conformer) -> None:
+        layers, heads, size = shape.num_hidden_layers, shape.num_attention_heads, shape.hidden_size
+        self.memory = untouched((layers, 2 * heads, MAX_FRAMES, size // heads), np.uint16)
+        self.taps = untouched((layers, 1, MAX_FRAMES, size), np.uint16)
+        self.inputs = untouched((SECTIONS + 1, MAX_FRAMES, size), np.float32)
+        self._closed = self._own = 0
+
+    def first_visible(self, frames: int) -> int:
+        """Return the first place that may be attended to, with so many frames after the closed ones."""
+        return CONTEXT - min(self._closed, max(self._own, ENOUGH - frames))
+
+    def close(self, frames: int, following: int = 0) -> None:
+        """Turn the first `frames` into context, so that those `following` them start at frame 0."""
+        for layer in (*self.memory, *self.taps, self.inputs) if frames else ():
+            layer[:, : CONTEXT + following] = layer[:, frames : frames + CONTEXT + following]
+        self._closed, self._own = min(self._closed + frames, CONTEXT), self._own + frames
+
+    def end_utterance(self, frames: int) -> None:
+        """Close `frames`. Attention may look back past the boundary, but a convolution that did so
+        would take the last word for unfinished, and write its ending again."""
+        self.close(frames)
+        self.taps[:, :, :CONTEXT] = self._own = 0
+
+    def clear(self) -> None:
+        self.end_utterance(0)
+        self._closed = 0

@@ -1,0 +1,79 @@
+"""A trained model's file: safetensors, with a JSON header among its metadata. It holds no code."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from streamasr.errors import StreamasrError
+from streamasr.features.cepstra import Recipe
+from streamasr.kinds import KINDS
+from streamasr.language.ngram.arpa import Entry
+
+FORMAT_VERSION = 1
+MAX_BYTES, MAX_NAMES = 1 << 30, 1000
+Arrays = dict[str, np.ndarray]
+
+
+class Version(msgspec.Struct):
+    version: int
+
+
+class Header(msgspec.Struct, frozen=True, kw_only=True):
+    """names: the phones, words or phrases that are modelled. With states, the first is silence.
+
+    dictionary: each word's pronunciations. ngrams: its bigram, order by order. phrases: what a model of whole
+    utterances chooses among. centred: see Leveller. tolerance: see Traits. bound: for intervals, in 16-bit steps.
+    """
+
+    version: int = FORMAT_VERSION
+    kind: str
+    variant: str = ""
+    recipe: Recipe
+    centred: bool = False
+    names: Annotated[list[str], Meta(max_length=MAX_NAMES)] = []
+    dictionary: dict[str, list[Annotated[tuple[int, ...], Meta(min_length=1, max_length=100)]]] = {}
+    ngrams: list[list[tuple[tuple[str, ...], Entry]]] = []
+    phrases: Annotated[list[str], Meta(max_length=MAX_NAMES)] = []
+    tolerance: float | None = None
+    bound: Annotated[float, Meta(ge=0, le=32768)] = 0.0
+
+
+class Trained(NamedTuple):
+    header: Header
+    arrays: Arrays
+
+
+def write_model(path: Path, model: Trained) -> None:
+    """The file appears whole or not at all, and only its owner can read it: it describes a voice."""
+    arrays = {name: np.ascontiguousarray(array) for name, array in model.arrays.items()}
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as folder:
+        with open(Path(folder, "draft"), "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as draft:
+            draft.write(save(arrays, {"streamasr": msgspec.json.encode(model.header).decode()}))
+            draft.flush()
+            os.fsync(draft.fileno())
+        Path(folder, "draft").replace(path)
+
+
+def read_model(path: Path) -> Trained:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"it is over the limit of {MAX_BYTES >> 20} MB")
+        with safe_open(path, "numpy") as file:
+            text, names = (file.metadata() or {}).get("streamasr", ""), file.keys()
+            if (version := msgspec.json.decode(text, type=Version).version) != FORMAT_VERSION:
+                raise StreamasrError(f"{path} is in format {version}, which needs a newer streamasr")
+            header, arrays = msgspec.json.decode(text, type=Header), {name: file.get_tensor(name) for name in names}
+        if header.variant not in (KINDS[header.kind] or [""]):
+            raise ValueError(f"it is of an unknown variant, '{header.variant}'")
+        if not all(array.dtype in (np.float32, np.int32) and (abs(array) < 1e9).all() for array in arrays.values()):
+            raise ValueError("it holds numbers out of range")
+    except (OSError, SafetensorError, ValueError, TypeError, KeyError) as error:
+        raise StreamasrError(f"{path} is not a model from `streamasr train`: {error}") from error
+    return Trained(header, arrays)

@@ -1,0 +1,29 @@
+"""Makes an acoustic model of a trained one."""
+
+from pathlib import Path
+
+from streamasr.errors import StreamasrError
+from streamasr.kinds import TEMPLATE_KINDS
+from streamasr.models.model import AcousticModel
+from streamasr.models.trained.file import Trained, read_model
+from streamasr.models.trained.hmm import FuzzyHmm, TrainedHmm
+from streamasr.models.trained.templates import TemplateModel
+from streamasr.models.trained.trajectory import TrajectoryModel
+from streamasr.settings import Settings
+
+
+def ready(model: Trained) -> AcousticModel:
+    if model.header.kind in TEMPLATE_KINDS:
+        return TemplateModel(model)
+    if model.header.kind == "trajectory":
+        return TrajectoryModel(model)
+    return FuzzyHmm(model) if model.header.kind == "fuzzy" else TrainedHmm(model)
+
+
+def load_trained(path: Path) -> AcousticModel:
+    try:
+        model = ready(read_model(path))
+        model.vocabulary(Settings()).dictation(set())
+    except (ValueError, LookupError, TypeError) as error:
+        raise StreamasrError(f"{path} is damaged: {error}") from error
+    return model

@@ -1,0 +1,116 @@
+"""Template matching: crisp, fuzzy, and with intervals."""
+
+from functools import partial
+from itertools import product
+from math import inf
+
+import numpy as np
+
+from streamasr.features.cepstra import FULL_SCALE, cepstra, energies
+from streamasr.features.dynamics import slope
+from streamasr.features.frames import Framer
+from streamasr.features.intervals import band_energies, interval_cepstra
+from streamasr.features.levels import Leveller, extent, loudness_threshold, speech_extent
+from streamasr.models.framewise import FRAMEWISE, FramewiseScorer
+from streamasr.models.trained.file import Header, Trained
+from streamasr.models.trained.phrases import Match, PhraseDecoder, Taught
+from streamasr.models.trained.warp import Templates, warp
+from streamasr.settings import Settings
+from streamasr.units import Floats
+
+SLOPE_WEIGHT, SHARPNESS = 2.5, 30.0
+MOST_EXTENTS = 16
+
+
+def framer(header: Header) -> Framer:
+    """Frames are raw samples, with one more for the pre-emphasis, since a bound on the noise is in those."""
+    return Framer(header.recipe.window + 1, 0.0)
+
+
+def bands_of(header: Header, frames: Floats) -> Floats:
+    return energies(header.recipe, frames[:, 1:] - np.float32(header.recipe.preemphasis) * frames[:, :-1])
+
+
+def pattern(header: Header, frames: Floats) -> tuple[Floats, slice]:
+    """Return the features of the speech in `frames`, and where it is."""
+    if header.variant == "time-domain":  # The envelopes of the signal and of its differences.
+        bands = np.column_stack([np.diff(frames, order).var(axis=1) for order in range(3)])
+        found = np.log(bands / (bands.mean(axis=1).max() + np.float32(1e-20)) + np.float32(1e-4))
+    elif header.kind == "interval":  # Dividing by an uncertain peak would widen every interval.
+        bands = bands_of(header, frames)
+        return cepstra(header.recipe, bands)[speech_extent(bands), 1:].copy(), speech_extent(bands)
+    else:
+        bands = bands_of(header, frames)
+        found = Leveller(header.recipe).apply(bands, bands)
+    speech = speech_extent(bands)
+    return np.hstack([found, np.float32(SLOPE_WEIGHT) * slope(found)])[speech], speech
+
+
+class TemplateModel:
+    def __init__(self, model: Trained) -> None:
+        header, arrays = model
+        features, bounds, self._owners = arrays["features"].astype(np.float32), arrays["bounds"], arrays["owners"]
+        width = pattern(header, np.zeros((1, header.recipe.window + 1), np.float32))[0].shape[1]
+        if not (
+            bounds.shape == (self._owners.size + 1,)
+            and features.shape == (bounds[-1], width)
+            and bounds[0] == 0 < np.diff(bounds).min()
+            and set(self._owners.tolist()) == set(range(len(header.phrases)))
+        ):
+            raise ValueError("its templates do not fit together")
+        self._header, (tolerance, limit) = header, arrays["membership"].tolist()
+        self._templates = Templates(
+            features.T.copy(), bounds.astype(np.int32), tolerance, limit, header.variant == "slope-limited"
+        )
+        self.traits = FRAMEWISE._replace(
+            decoder=partial(PhraseDecoder, self._match),
+            peek_interval=PhraseDecoder.PEEK_INTERVAL,
+            tolerance=header.tolerance or inf,
+        )
+
+    def scorer(self) -> FramewiseScorer:
+        return FramewiseScorer(framer(self._header), None, lambda frames: frames, 0)
+
+    def vocabulary(self, settings: Settings) -> Taught:
+        return Taught(self._header.phrases, settings)
+
+    def distances(self, features: np.ndarray, slack: np.ndarray) -> np.ndarray:
+        """Return each phrase's distance, which is that of its nearest template."""
+        nearest = np.full(len(self._header.phrases), inf)
+        each = warp(self._templates, *(np.ascontiguousarray(part, np.float32) for part in (features, slack)))
+        np.minimum.at(nearest, self._owners.astype(int), each)
+        return nearest
+
+    def _match(self, frames: Floats, ended: bool) -> Match:
+        """A word that was not taught is far from its nearest phrase, and not much further from the others."""
+        features, speech = pattern(self._header, frames)
+        found = self.distances(features, np.zeros_like(features)) + 1e-6
+        if (best := found.min()) == inf:
+            return Match(-found, speech, inf)
+        others = np.sort(found[found < inf])[1:]
+        certain = self._is_certain(frames, int(found.argmin())) if ended and self._header.kind == "interval" else None
+        return Match(
+            -SHARPNESS * found / best,
+            speech,
+            float(best / np.sqrt(others.mean() if others.size else best)),
+            certain,
+        )
+
+    def _is_certain(self, frames: Floats, phrase: int) -> bool:
+        """Whether `phrase` wins for all samples within the bound, wherever they would make the speech start and end."""
+        recipe = self._header.recipe
+        lower, upper = band_energies(recipe, frames, self._header.bound / FULL_SCALE)
+        least, most = lower.mean(axis=1), upper.mean(axis=1)
+        surely, possibly = least >= loudness_threshold(most), most >= loudness_threshold(least)
+        inner, outer = extent(surely), extent(possibly)
+        extents = list(product(range(outer.start, inner.start + 1), range(inner.stop, outer.stop + 1)))
+        if not surely.any() or len(extents) > MOST_EXTENTS:
+            return False
+        features = interval_cepstra(recipe, lower, upper)
+        for start, stop in extents:
+            middle, radius = (part[start:stop, 1:] for part in features)
+            if self.distances(middle, radius)[phrase] >= np.delete(self.distances(middle, -radius), phrase).min(
+                initial=inf
+            ):
+                return False
+        return True

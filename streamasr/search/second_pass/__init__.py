@@ -1,0 +1,1 @@
+"""Searches that run again over what the Viterbi pass reached."""

@@ -1,0 +1,1 @@
+"""Subtitles, and other formats for timed words."""
