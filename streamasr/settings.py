@@ -66,6 +66,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     streams: Annotated[str, about("ENDPOINTS", "where clients may open streams of their own; or 'local'")] = ""
     wyoming: Annotated[str, about("HOST:PORT", "serve Wyoming speech-to-text there")] = ""
     websocket: Annotated[str, about("HOST:PORT", "serve vosk-server's protocol, captions and metrics there")] = ""
+    vosk_rate: Annotated[int, about("HZ", "the rate of a vosk client that names none", ge=8000, le=192_000)] = 8000
     max_streams: Annotated[int, about("N", "the most clients' streams at once", ge=1, le=1000)] = 8
     secure: Annotated[bool, about("", "ask for keys and the token on loopback addresses too")] = False
     origins: Annotated[str, about("URLS", "other sites whose pages may use the WebSocket")] = ""

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import SUPPRESS, Action, ArgumentParser, BooleanOptionalAction, Namespace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -24,7 +24,15 @@ EXTRAS = {"sklearn": "train", "matplotlib": "train"} | dict.fromkeys(
     ["aiohttp", "prometheus_client", "wyoming"], "serve"
 )
 SOCKETS = "pub", "control", "key"
-SERVING = "streams", "wyoming", "websocket", "max_streams", "secure", "origins", "microphone"
+SERVING = "streams", "wyoming", "websocket", "vosk_rate", "max_streams", "secure", "origins", "microphone"
+
+
+class PrintVersion(Action):
+    def __call__(self, parser: ArgumentParser, *_: object) -> None:
+        from importlib.metadata import version  # Importing it would slow every other command.
+
+        print(f"streamasr {version('streamasr')}")
+        parser.exit()
 
 
 def add_settings(parser: ArgumentParser, names: tuple[str, ...]) -> None:
@@ -54,6 +62,7 @@ def add_training(*parsers: ArgumentParser) -> None:
 
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(prog="streamasr", description="Real-time speech recognition on a plain CPU.")
+    parser.add_argument("--version", action=PrintVersion, nargs=0, help="print the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, *settings: str) -> ArgumentParser:
