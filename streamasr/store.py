@@ -4,6 +4,8 @@ import hashlib
 import os
 import re
 import shutil
+import stat
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -76,19 +78,37 @@ def is_whole(folder: Path) -> bool:
     return (folder / SEAL).is_file() and (folder / SEAL).read_bytes() == fingerprint(folder)
 
 
+def is_read_only(folder: Path) -> bool:
+    """A folder that is yet to be made is judged by the nearest that exists."""
+    return not os.access(next(filter(os.path.exists, [folder, *folder.absolute().parents])), os.W_OK)
+
+
+def spare_cache() -> Path:
+    """Return a temporary folder for a user whose home is read-only. Code is loaded from it, so it must be theirs."""
+    user = 0 if os.name == "nt" else os.getuid()  # Windows reports 0 as every file's owner.
+    folder = Path(tempfile.gettempdir(), f"streamasr-cache-{user}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    found = folder.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != user:
+        raise PermissionError(f"{folder} is a link or belongs to another user")
+    return folder
+
+
 def converted(source: str, version: object, convert: Callable[[Path], None]) -> Path:
     """Return the folder that `convert` filled for this `version` of `source`, calling it only if there is none,
     or if that is damaged.
 
     The folder gets its name only when it is whole and on disk, so an interrupted conversion leaves no trace
-    that the next one would trust. Other versions are deleted.
+    that the next one would trust. Other versions are deleted. What a read-only cache lacks goes to the spare one.
     """
     name = f"{re.sub(r'[^0-9A-Za-z]+', '-', Path(source).name)}-{digest(source)}"
     folder = platformdirs.user_cache_path("streamasr") / f"{name}-{digest(version)}"
-    draft = folder.with_suffix(".draft")
     try:
         if is_whole(folder):
             return folder
+        if is_read_only(folder.parent):
+            folder = spare_cache() / folder.name
+        draft = folder.with_suffix(".draft")
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_name(f"{name}.lock")):
             if not is_whole(folder):

@@ -65,22 +65,12 @@ def install_python_packages(testing):
         stamp.write_bytes(project)
 
 
-def drop_stale_kernels():
-    """numba notices a change to a kernel's own file, but not to the files of the kernels it calls."""
-    called = [*ROOT.glob("streamasr/search/*.py"), *ROOT.glob("streamasr/nn/*.py")]
-    newest = max(path.stat().st_mtime for path in called)
-    for index in ROOT.glob("streamasr/**/*.nbi"):
-        if index.stat().st_mtime < newest:
-            index.unlink()
-
-
 def main(command="--help", *arguments):
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("streamasr needs Python 3.11 or later")
     testing = command in ("test", "check")
     install_system_packages(testing)
     install_python_packages(testing)
-    drop_stale_kernels()
     if command == "check":
         checks = ["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]
         sys.exit(max(subprocess.call([BIN / tool, *options], cwd=ROOT) for tool, *options in checks))

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from safetensors.numpy import load_file
 
 from streamasr.features.frames import HOP
 from streamasr.features.logmel import LogMel
+from streamasr.jit import jit
 from streamasr.units import Floats
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
@@ -33,7 +33,7 @@ def network() -> Network:
     return Network(**load_file(WEIGHTS))
 
 
-@njit(cache=True, fastmath=True)
+@jit(fastmath=True)
 def affine(layer: Floats, x: Floats) -> Floats:
     y = layer[:, -1].copy()
     for row in range(y.size):
@@ -44,12 +44,12 @@ def affine(layer: Floats, x: Floats) -> Floats:
     return y
 
 
-@njit(cache=True)
+@jit()
 def logistic(x: float) -> float:
     return 1 / (1 + np.exp(-x))
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def run(net: Network, state: Floats, steps: Floats) -> Floats:
     """Return each step's probability of speech, and move `state` on. steps: (steps, 2 * BANDS)."""
     size = state.size

@@ -2,8 +2,8 @@
 power-normalised cepstra, with the constants that CMU Sphinx's models are trained with."""
 
 import numpy as np
-from numba import njit
 
+from streamasr.jit import jit
 from streamasr.units import Floats
 
 SMOOTHING, RISE, FALL = 0.7, 0.995, 0.5
@@ -11,13 +11,13 @@ DECAY, MASKED = 0.85, 0.2
 MAX_GAIN, NEIGHBOURS = 20.0, 4
 
 
-@njit(cache=True)
+@jit()
 def sunk(envelope: float, value: float) -> float:
     """Move a lower envelope towards `value`: quickly down, slowly up."""
     return value + (RISE if value >= envelope else FALL) * (envelope - value)
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def suppress_noise(state: np.ndarray, energies: Floats) -> None:
     """Scale the (frames, bands) `energies` in place. state: (4, bands), zeros at first."""
     power, noise, floor, peak = state[0], state[1], state[2], state[3]

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from streamasr.jit import jit
 from streamasr.units import Floats, Ints
 
 REACH = 7.0
@@ -58,7 +58,7 @@ class Mixtures(NamedTuple):
         return shift(np.log(sums, out=sums), offsets, self.owners)
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@jit(nogil=True, fastmath=True, inline="always")
 def log_densities(model: Mixtures, book: int, stream: int, frame: Floats, densities: Floats) -> None:
     peaks = model.peaks[book, stream]
     for gaussian in range(densities.size):
@@ -69,7 +69,7 @@ def log_densities(model: Mixtures, book: int, stream: int, frame: Floats, densit
             densities[gaussian] -= (value - means[gaussian]) * (value - means[gaussian]) * precisions[gaussian]
 
 
-@njit(cache=True, nogil=True, fastmath=True, _nrt=False)  # type: ignore[call-overload]
+@jit(nogil=True, fastmath=True, _nrt=False)
 def mix_book(
     model: Mixtures, book: int, features: Floats, reach: np.float32, out: tuple[Floats, Floats, Floats, Floats]
 ) -> None:
@@ -93,7 +93,7 @@ def mix_book(
             offsets[frame, book] += best
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def mix(model: Mixtures, features: Floats, reach: np.float32) -> tuple[Floats, Floats]:
     """Return each unit's likelihood relative to its codebook's best Gaussians, and their (frames, codebooks) logs.
     One codebook is taken through all frames, so that it stays in the processor's cache."""
@@ -105,7 +105,7 @@ def mix(model: Mixtures, features: Floats, reach: np.float32) -> tuple[Floats, F
     return sums, offsets
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def shift(logs: Floats, offsets: Floats, owners: Ints) -> Floats:
     for frame in range(len(logs)):
         for book in range(owners.size - 1):

@@ -1,9 +1,10 @@
 """How the layers are compiled."""
 
 import numpy as np
-from numba import njit
 
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+from streamasr.jit import jit
+
+kernel = jit(nogil=True, fastmath=True, error_model="numpy")
 
 
 @kernel

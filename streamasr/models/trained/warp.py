@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from streamasr.jit import jit
 from streamasr.search.compiled import inner
 from streamasr.units import Floats, Ints
 
@@ -26,7 +26,7 @@ class Templates(NamedTuple):
     slope_limited: bool = False
 
 
-@njit(cache=True, nogil=True, fastmath=True, _nrt=False)  # type: ignore[call-overload]
+@jit(nogil=True, fastmath=True, _nrt=False)
 def local_costs(templates: Templates, span: tuple[int, int], frame: Floats, slack: Floats, costs: Floats) -> None:
     costs[:] = 0
     for feature in range(frame.size):
@@ -56,7 +56,7 @@ def extend_row(totals: Floats, costs: Floats, frame: int, span: tuple[int, int],
             row[at] = total
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def warp(templates: Templates, frames: Floats, slack: Floats) -> np.ndarray:
     """Return the mean cost on the best path to each template, or infinity if there is none.
 
