@@ -71,7 +71,7 @@ def write(setup: Setup, utterance: Utterance, words: list[Word], before: Tail, k
         last = rules.tokens(before.words)[-1].first
         reopened = [style._replace(mark=seam) if at >= last else style for at, style in enumerate(before.styles)]
         whole = Tail(before.words + spoken, reopened + styles, audio, words[-1].end)
-        joined = rules.write(whole.words, whole.styles)
+        joined = rules.write(whole.words, whole.styles, pause=len(before.words))
         if not any(joined[-len(words) :]):  # All of this utterance belongs to a number that began before it.
             return Written(own, joined, whole if audio.size < 4 * TAIL_SECONDS * RATE else NO_TAIL, decided)
     starts = [at for at, text in enumerate((joined or own)[-len(words) :]) if text]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from streamasr.settings import Settings
-from streamasr.text.english.numbers import write_numbers
+from streamasr.text.english.numbers import write_numbers, write_numbers_across
 from streamasr.text.style import Style
 from streamasr.text.tokens import Replacements, Token
 
@@ -18,20 +18,22 @@ class Rules:
     def __init__(self, settings: Settings, replacements: Mapping[str, str]) -> None:
         self._settings, self._replacements = settings, Replacements(replacements)
 
-    def tokens(self, words: Sequence[str]) -> list[Token]:
+    def tokens(self, words: Sequence[str], pause: int = 0) -> list[Token]:
+        """pause: how many of the words belong to an earlier utterance."""
         settings, tokens = self._settings, [token for token in self._replacements.tokens(words) if token.text]
         if settings.drop_fillers:
             tokens = [token for token in tokens if token.fixed or token.text not in FILLERS]
         if settings.numbers:
-            tokens = list(write_numbers(tokens))
+            cut = sum(token.first < pause for token in tokens)
+            tokens = write_numbers_across(tokens[:cut], tokens[cut:]) if cut else list(write_numbers(tokens))
         if settings.capitals:
             tokens = [t if t.fixed else t._replace(text=CAPITALISED.get(t.text, t.text)) for t in tokens]
         return tokens
 
-    def write(self, words: Sequence[str], styles: Sequence[Style]) -> list[str]:
+    def write(self, words: Sequence[str], styles: Sequence[Style], pause: int = 0) -> list[str]:
         """Return an entry for each word: a token stands at its first word, and the others are empty."""
         written = [""] * len(words)
-        for token in self.tokens(words):
+        for token in self.tokens(words, pause):
             capital = styles[token.first].capital and self._settings.capitals
             mark = styles[token.end - 1].mark if self._settings.punctuation else ""
             written[token.first] = Style(capital, mark).apply(token.text)

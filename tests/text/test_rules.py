@@ -66,6 +66,37 @@ def test_any_amount_that_num2words_says_is_read_back(dollars, cents):
     assert written(spoken) == f"${dollars:,}.{cents:02}"
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "text"),
+    [
+        ("twenty", "five dollars", "$25"),
+        ("three hundred", "thousand dollars", "$300,000"),
+        ("one hundred and", "six", "106"),
+        ("in nineteen", "eighty four", "in 1984"),
+        ("in nineteen oh", "five", "in 1905"),
+        ("at three", "oh five", "at 3:05"),
+        ("three point", "one four one", "3.141"),
+        ("two point five", "percent", "2.5%"),
+        ("five five five double", "two", "55522"),
+        ("one two three four five", "six seven eight nine one", "12345 67891"),
+        ("one two three um", "four five six", "123 456"),
+        ("one two zero", "zero three four", "120 034"),
+        ("one two three", "oh five", "123 oh five"),
+        ("one two three", "double four five six", "123 4456"),
+        ("one two three four", "five", "1234 five"),
+        ("one two", "three four", "one two three four"),
+        ("one two zero", "twenty", "120 20"),
+        ("twenty", "five six seven eight", "20 5678"),
+        ("one hundred", "two hundred", "100 200"),
+        ("three point five", "four point two", "3.5 4.2"),
+    ],
+)
+def test_only_an_unfinished_number_goes_on_after_a_pause(before, after, text):
+    words = f"{before} {after}".split()
+    entries = Rules(Settings(), {}).write(words, [Style()] * len(words), pause=len(before.split()))
+    assert " ".join(filter(None, entries)) == text
+
+
 def test_each_rule_can_be_turned_off():
     spoken = "um i owe ten dollars"
     assert written(spoken, numbers=False, drop_fillers=False, capitals=False) == spoken

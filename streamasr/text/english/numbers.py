@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from text_to_num import find_numbers
@@ -11,6 +12,8 @@ from streamasr.text.tokens import Token
 SCALES = {"1000000": "million", "1000000000": "billion", "1000000000000": "trillion"}
 SCALE_WORDS = {"hundred", "thousand", *SCALES.values()}
 CURRENCIES = {"dollar": "$", "euro": "€", "pound": "£"}
+DIGIT_WORDS = {"zero", "oh", "o", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"}
+REPEATS = {"double", "triple"}
 DECADES = ["twenties", "thirties", "forties", "fifties", "sixties", "seventies", "eighties", "nineties"]
 
 NUMBER = rf"(?P<n>\d+(?:\.\d+)?)(?: (?P<scale>{'|'.join(SCALES)})\b)?"
@@ -78,7 +81,7 @@ RULES: list[Rule] = [
     ),
     (rf"(?:1[7-9]|20|{after('in')}1\d) (?:\d\d|oh? \d)\b{NO_UNIT}", lambda match: digits(match[0])),
     (rf"(1\d|20) ({'|'.join(DECADES)})", lambda match: f"{match[1]}{DECADES.index(match[2]) + 2}0s"),
-    (rf"(?:\d|0\d+|double \d)(?: {DIGIT}){{2,}}|\d 0\d", lambda match: digits(match[0])),
+    (rf"(?:\d|0\d+|double \d)(?: {DIGIT}){{2,}}|\d 0\d|0\d \d", lambda match: digits(match[0])),
     (rf"(\d+) point (oh?(?: {DIGIT})*)", lambda match: f"{match[1]}.{digits(match[2])}"),
     (rf"{after('chapter', 'page', 'room', 'version', 'step', 'figure', 'section', 'gate')}\d", lambda match: match[0]),
     (r"\d(?= (?:cents?|degrees)\b)", lambda match: match[0]),
@@ -134,3 +137,21 @@ def write_numbers(tokens: list[Token]) -> Iterator[Token]:
         vague = {token.text for token in said} <= {"a", *SCALE_WORDS}
         yield from [Token(written, said[0].first, said[-1].end)] if written and not vague else said
         at, offset = at + text.count(" ") + 1, offset + len(text) + 1
+
+
+def digits_meet(before: list[Token], after: list[Token]) -> bool:
+    """Whether both sides of a pause are digits said one by one, other than as in "three, oh five"."""
+    left, right = (
+        list(takewhile((DIGIT_WORDS | REPEATS).__contains__, (token.text for token in side)))
+        for side in (before[::-1], after)
+    )
+    said = left[::-1] + right
+    return bool(left and right) and left[0] not in REPEATS and not (len(said) <= 3 and said[-2] in ("oh", "o"))
+
+
+def write_numbers_across(before: list[Token], after: list[Token]) -> list[Token]:
+    """Write the tokens on both sides of a pause. A number goes on over it, as "twenty, five dollars" does, unless
+    it would lengthen a string of digits, or take a piece out of another number, as in "one hundred, two hundred"."""
+    apart, together = [*write_numbers(before), *write_numbers(after)], list(write_numbers(before + after))
+    whole = {token.end for token in together} <= {token.end for token in apart}
+    return together if whole and not digits_meet(before, after) else apart
