@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import zmq
 
-from streamasr.protocol import Event, Final, History, Request, Sequencer, pack
+from streamasr.protocol import EVENTS, Event, Final, History, Request, Sequencer, pack
 
 MAX_HISTORY = 10_000
 
@@ -67,7 +67,7 @@ class Publisher:
     def _read_subscriptions(self) -> None:
         while self._socket.poll(0):
             message = self._socket.recv()
-            if message.startswith(b"\1"):
+            if message.startswith(b"\1") and any(topic.encode().startswith(message[1:]) for topic in EVENTS):
                 self._prefixes.add(message[1:])
             elif message.startswith(b"\0"):
                 self._prefixes.discard(message[1:])

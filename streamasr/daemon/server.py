@@ -10,8 +10,9 @@ import msgspec
 import zmq
 
 from streamasr.addresses import default_endpoint
+from streamasr.daemon.heap import trimmed_heap
 from streamasr.daemon.publisher import Publisher
-from streamasr.daemon.sockets import bound
+from streamasr.daemon.sockets import bound, receive
 from streamasr.errors import StreamasrError
 from streamasr.protocol import LOCAL_STREAM, Event, Request, pack, unpack_command
 from streamasr.recognition.listener import Listener
@@ -36,6 +37,7 @@ class Daemon:
     def __enter__(self) -> Self:
         settings = self._read_settings()
         with ExitStack() as stack:
+            stack.enter_context(trimmed_heap())
             pub = stack.enter_context(bound(zmq.XPUB, settings.pub or default_endpoint("pub"), settings.secure))
             self._control = stack.enter_context(
                 bound(zmq.REP, settings.control or default_endpoint("control"), settings.secure)
@@ -67,7 +69,7 @@ class Daemon:
             if status.state != "loading" and status.lag_ms < HUNG_MS:
                 tell_systemd("READY=1\nWATCHDOG=1")
             with suppress(zmq.Again):
-                self._control.send(pack(self._reply(self._control.recv_multipart())))
+                self._control.send(pack(self._reply(receive(self._control))))
                 answered = time.monotonic()
         # A client with ZMQ_IMMEDIATE drops an answer that it has not read when the connection closes.
         time.sleep(max(0.0, answered + POLL_MS / 1000 - time.monotonic()))

@@ -14,6 +14,10 @@ from streamasr.errors import StreamasrError
 from streamasr.keys import admitted, local_key, server_key
 
 MAX_MESSAGE_BYTES = 1 << 20
+MAX_SUBSCRIPTION_BYTES = 1 << 10
+"""ZeroMQ keeps a node of a tree for each byte of a subscription. CURVE's handshake must fit in this too."""
+KEPT_FRAMES = 3
+"""A sender's identity, its message, and one more to show that there were too many."""
 LINGER_MS, QUEUED_MESSAGES = 1000, 64
 
 
@@ -81,7 +85,8 @@ def bound(kind: int, endpoint: str, secure: bool = False) -> Iterator[zmq.Socket
             if scheme == "ipc":
                 stack.enter_context(claimed(Path(address)))
             socket = stack.enter_context(stack.enter_context(zmq.Context()).socket(kind))
-            socket.linger, socket.maxmsgsize, socket.ipv6 = LINGER_MS, MAX_MESSAGE_BYTES, "[" in address
+            socket.linger, socket.ipv6 = LINGER_MS, "[" in address
+            socket.maxmsgsize = MAX_SUBSCRIPTION_BYTES if kind == zmq.XPUB else MAX_MESSAGE_BYTES
             socket.rcvhwm, socket.tcp_keepalive = QUEUED_MESSAGES, 1
             if needs_key(endpoint, secure):
                 stack.enter_context(guarded(socket))
@@ -91,3 +96,13 @@ def bound(kind: int, endpoint: str, secure: bool = False) -> Iterator[zmq.Socket
         except (zmq.ZMQError, OSError) as error:
             raise StreamasrError(f"cannot bind {endpoint}: {error}") from error
         yield socket
+
+
+def receive(socket: zmq.Socket) -> list[bytes]:
+    """Return a message's first few frames, and drop the rest. ZeroMQ limits their size, but not their number."""
+    frames = [socket.recv()]
+    while socket.rcvmore:
+        frame = socket.recv()
+        if len(frames) < KEPT_FRAMES:
+            frames.append(frame)
+    return frames

@@ -1,11 +1,20 @@
+import threading
+
 import pytest
 import zmq
 
+from streamasr import addresses
 from streamasr.addresses import default_endpoint
+from streamasr.client import Client
 from streamasr.client.connection import present_key
+from streamasr.client.remote import RemoteStream
+from streamasr.daemon.server import Daemon
 from streamasr.daemon.sockets import bound, needs_key
 from streamasr.errors import StreamasrError
 from streamasr.keys import admit, listing
+from streamasr.protocol import Final
+from streamasr.settings import Settings
+from tests.support import SAYS_SECOND, pcm
 
 
 @pytest.mark.parametrize("host", ["*", "0.0.0.0", "[::]", "eth0", "192.0.2.1", "127.0.0.1.example"])
@@ -56,3 +65,40 @@ def test_keys_are_admitted_again_after_their_list_could_not_be_read(runtime):
         assert not gets_in()
         listing("gone").unlink()
         assert gets_in()
+
+
+def test_a_subscription_longer_than_any_topic_is_not_kept():
+    with bound(zmq.XPUB, "tcp://127.0.0.1:*") as pub, zmq.Context() as context:
+
+        def arrives(prefix):
+            with context.socket(zmq.SUB) as client:
+                client.linger = 0
+                client.subscribe(prefix)
+                client.connect(pub.get_string(zmq.LAST_ENDPOINT))
+                return bool(pub.poll(500))
+
+        assert not arrives(bytes(2000))
+        assert arrives(b"final")
+
+
+def test_without_ipc_only_the_users_own_clients_read_the_default_ports(monkeypatch, free_ports):
+    monkeypatch.setattr(addresses, "HAS_IPC", False)
+    for name, port in zip(addresses.LOOPBACK_ENDPOINTS, free_ports(3), strict=True):
+        monkeypatch.setitem(addresses.LOOPBACK_ENDPOINTS, name, f"tcp://127.0.0.1:{port}")
+    settings = Settings(model="sphinx", microphone=False, streams="local")
+    with Daemon(lambda: settings) as daemon, zmq.Context() as context, context.socket(zmq.SUB) as stranger:
+        stranger.linger = 0
+        stranger.subscribe("")
+        stranger.connect(daemon.endpoints["pub"])
+        (server := threading.Thread(target=daemon.serve)).start()
+        try:
+            events = Client(settings.pub, settings.control, key=settings.key).events("final", "status")
+            next(event for event in events if getattr(event, "state", "") == "listening")
+            with RemoteStream("local", publish=True) as stream:
+                stream.feed(pcm(SAYS_SECOND))
+                stream.close()
+            assert "computer" in next(event for event in events if isinstance(event, Final)).text
+            assert not stranger.poll(200)
+        finally:
+            daemon.listener.stop()
+            server.join()

@@ -8,6 +8,7 @@ from contextlib import suppress
 import zmq.asyncio
 
 from streamasr.daemon.hub import IDLE_SECONDS, Hub
+from streamasr.daemon.sockets import receive
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Audio, Close, Event, Flush, Open, Progress, pack, unpack_command
 
@@ -88,6 +89,7 @@ class Router:
     def __init__(self, hub: Hub, socket: zmq.Socket, private: bool) -> None:
         socket.router_mandatory = True
         self._hub, self._socket, self._private = hub, zmq.asyncio.Socket.from_socket(socket), private
+        self._blocking = socket
         self._peers: dict[bytes, Peer] = {}
 
     async def serve(self) -> None:
@@ -106,7 +108,7 @@ class Router:
     async def _receive(self) -> None:
         while True:
             await self._socket.poll()  # Unlike a receive, this loses nothing if it is cancelled.
-            identity, *frames = await self._socket.recv_multipart(zmq.NOBLOCK)
+            identity, *frames = receive(self._blocking)
             try:
                 self._take(identity, parse_message(frames))
             except StreamasrError as error:
