@@ -79,7 +79,7 @@ def test_vosks_protocol(gateways):
     assert any(answer.get("partial", "").startswith("these") for answer in answers)
 
     phrases = ["any application", "on this computer", "can subscribe to them", "any abdication", "[unk]"]
-    last = vosk(gateways, SAYS_SECOND, phrase_list=phrases, max_alternatives=2, words=0)[-1]
+    last = vosk(gateways, SAYS_SECOND, sample_rate=16_000, phrase_list=phrases, max_alternatives=2, words=0)[-1]
     assert last["alternatives"][0].keys() == {"confidence", "text"}
     assert last["alternatives"][0]["text"] == SECOND
     with pytest.raises(ConnectionClosed, match="rate"):

@@ -93,6 +93,8 @@ class Gateways:
                         await Conversation(hub, reader, writer).serve()
             finally:
                 writers.remove(writer)
+                if lost := reader.exception():  # Its traceback leads back to the reader, and holds the stream too.
+                    lost.__traceback__ = None
 
         server = stack.enter_context(closing(await asyncio.start_server(connected, host, port)))
         self.addresses["wyoming"] = written(server.sockets[0].getsockname())
@@ -100,10 +102,12 @@ class Gateways:
     async def _start_web(self, hub: Hub, stack: AsyncExitStack, host: str, port: int) -> None:
         from aiohttp import web
 
-        from streamasr.daemon.gateways.web import Site
+        from streamasr.daemon.gateways.web import LOG, Site
 
         site = Site(hub, guarded=self._settings.secure or not is_loopback(host))
-        runner = web.AppRunner(site.application, access_log=None, keepalive_timeout=IDLE_SECONDS, shutdown_timeout=0.2)
+        runner = web.AppRunner(
+            site.application, logger=LOG, access_log=None, keepalive_timeout=IDLE_SECONDS, shutdown_timeout=0.2
+        )
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         await web.TCPSite(runner, host, port).start()

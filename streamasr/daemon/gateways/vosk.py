@@ -14,17 +14,24 @@ from streamasr.text.spoken import spoken_words
 
 
 class Config(msgspec.Struct):
-    sample_rate: float = 16_000
-    phrase_list: list[str] = []
+    sample_rate: float
+    phrase_list: list[str] | None = None
     words: bool | int = True
     max_alternatives: int = 0
 
     def request(self) -> Open:
-        """A phrase list allows any sequence of its phrases. Anything else is rejected, with or without [unk]."""
-        phrases = filter(None, (" ".join(spoken_words(phrase.replace("[unk]", ""))) for phrase in self.phrase_list))
-        choices = " | ".join(phrases)
+        """A phrase list allows its words in any order, since vosk makes of it a bigram model that backs off.
+        Anything else is rejected, with or without [unk]."""
+        words = {word for phrase in self.phrase_list or [] for word in spoken_words(phrase.replace("[unk]", " "))}
+        if self.phrase_list and not words:
+            raise StreamasrError("the phrase_list has no words to listen for")
+        choices = " | ".join(sorted(words))
         fields = {"rate": round(self.sample_rate), "grammar": choices and f"public <phrases> = ({choices})+;"}
         return msgspec.convert(fields | {"nbest": self.max_alternatives, "written": False}, Open)
+
+
+class Configuration(msgspec.Struct):
+    config: dict[str, Any]
 
 
 def spoken(words: list[Word]) -> str:
@@ -55,9 +62,11 @@ async def next_message(socket: web.WebSocketResponse) -> bytes | dict[str, Any]:
 
 
 async def converse(hub: Hub, socket: web.WebSocketResponse) -> None:
-    options: dict[str, Any] = {}
+    """As in vosk-server, a config is never answered, and has no effect once the audio has begun."""
+    options: dict[str, Any] = {"sample_rate": hub.listener.settings.vosk_rate}
     while isinstance(message := await next_message(socket), dict) and "config" in message:
-        options |= {key: message["config"][key] for key in Config.__struct_fields__ if key in message["config"]}
+        given = msgspec.convert(message, Configuration).config
+        options |= {key: given[key] for key in Config.__struct_fields__ if key in given}
     config, finals, partial = msgspec.convert(options, Config, strict=False), list[Final](), ""
 
     def deliver(event: Event) -> None:

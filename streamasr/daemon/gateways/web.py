@@ -1,16 +1,19 @@
 """The WebSocket port: vosk's protocol, the captions page and its feed, health and metrics."""
 
 import asyncio
+import logging
 import re
 import secrets
 from collections.abc import Iterator
 from contextlib import suppress
 from math import inf
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import prometheus_client
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
@@ -25,6 +28,30 @@ PAGE = Path(__file__).with_name("captions")
 PUBLIC = "/captions.css", "/captions.js", "/health"
 HEADERS = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'", "Referrer-Policy": "no-referrer"}
 QUEUED_EVENTS = 200
+HANDSHAKE = "Connection", "Upgrade", "Sec-WebSocket-Key", "Sec-WebSocket-Protocol", "Sec-WebSocket-Version"
+CLIENTS_FAULTS = ConnectionError, HttpProcessingError, web.RequestPayloadError, UnicodeEncodeError
+"""The last comes of a header that is not UTF-8, when aiohttp quotes it in a refusal."""
+LOG = logging.getLogger(__name__)
+"""For aiohttp, which would report a client that leaves early, or speaks bad HTTP, as an error of the server."""
+LOG.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], CLIENTS_FAULTS)))
+
+
+async def accept(request: web.Request, **options: Any) -> web.WebSocketResponse:
+    """Agree to whichever subprotocol the client names first, such as Asterisk's `ws`. None changes what is said."""
+    for name in HANDSHAKE:
+        if not request.headers.get(name, "").isascii():
+            raise web.HTTPBadRequest(text=f"the {name} header is not ASCII")
+    first = request.headers.get("Sec-WebSocket-Protocol", "").partition(",")[0].strip()
+    socket = web.WebSocketResponse(protocols=[first], compress=False, **options)
+    await socket.prepare(request)
+    return socket
+
+
+def asks_for_loopback(request: web.Request) -> bool:
+    try:
+        return is_loopback(request.url.host or "")
+    except ValueError as error:
+        raise web.HTTPBadRequest(text="the Host header is not a host and port") from error
 
 
 class Metrics(Collector):
@@ -72,7 +99,7 @@ class Site:
         ):
             raise web.HTTPForbidden(text="this origin is not among the daemon's 'origins'")
         # A page whose own name was pointed at this machine is of the same origin, but asks for that name.
-        local = not self._guarded and (origin is None or is_loopback(request.url.host or ""))
+        local = not self._guarded and (origin is None or asks_for_loopback(request))
         if request.path == "/captions" or not (local or (request.path in ("/", *PUBLIC) and not upgrade)):
             given = request.query.get("token") or request.headers.get("Authorization", "").removeprefix("Bearer ")
             if not secrets.compare_digest(given.encode(errors="replace"), self.token.encode()):
@@ -84,8 +111,7 @@ class Site:
             if request.path not in ("/", *PUBLIC):
                 raise web.HTTPNotFound
             return web.FileResponse(PAGE / (request.path[1:] or "index.html"), headers=HEADERS)
-        socket = web.WebSocketResponse(receive_timeout=IDLE_SECONDS, max_msg_size=MAX_MESSAGE_BYTES, compress=False)
-        await socket.prepare(request)
+        socket = await accept(request, receive_timeout=IDLE_SECONDS, max_msg_size=MAX_MESSAGE_BYTES)
         await vosk.serve(self._hub, socket)
         return socket
 
@@ -101,10 +127,9 @@ class Site:
 
     async def _captions(self, request: web.Request) -> web.WebSocketResponse:
         """Send the finals `since` a Unix time, then what is published. A page that falls behind is dropped."""
-        socket, events = web.WebSocketResponse(heartbeat=10, max_msg_size=1024, compress=False), asyncio.Queue[Event]()
+        socket, events = await accept(request, heartbeat=10, max_msg_size=1024), asyncio.Queue[Event]()
         loop, publisher = asyncio.get_running_loop(), self._hub.publisher
         since = float(given) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", given := request.query.get("since", "")) else inf
-        await socket.prepare(request)
 
         def watch(event: Event) -> None:
             if isinstance(event, Partial | Final | Status):

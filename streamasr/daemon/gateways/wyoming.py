@@ -10,9 +10,11 @@ from wyoming import asr, audio, error, info, ping
 from wyoming.event import Event, Eventable, async_read_event, async_write_event
 
 from streamasr import protocol
+from streamasr.daemon.gateways.pcm import Converter, Format
 from streamasr.daemon.hub import IDLE_SECONDS, MAX_MESSAGE_BYTES, Hub
 from streamasr.errors import StreamasrError
 from streamasr.text.continued import join_continued
+from streamasr.units import RATE
 
 MAX_FINALS = 10_000
 
@@ -38,12 +40,19 @@ def description(model: str) -> info.Info:
     )
 
 
+def format_of(event: Event) -> Format:
+    try:
+        return msgspec.convert(event.data, Format, strict=False)
+    except msgspec.ValidationError as problem:
+        raise StreamasrError(f"a bad audio format: {problem}") from problem
+
+
 class Conversation:
     def __init__(self, hub: Hub, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._hub, self._reader, self._writer = hub, LimitedReader(reader), writer
 
     async def serve(self) -> None:
-        with suppress(ConnectionError, TimeoutError, asyncio.IncompleteReadError):
+        with suppress(OSError, asyncio.IncompleteReadError):
             try:
                 await self._converse()
             except StreamasrError as problem:
@@ -61,6 +70,8 @@ class Conversation:
         return event
 
     async def _say(self, message: Eventable) -> None:
+        if self._writer.is_closing():
+            raise ConnectionError
         async with asyncio.timeout(IDLE_SECONDS):
             await async_write_event(message.event(), self._writer)
 
@@ -77,19 +88,19 @@ class Conversation:
 
     async def _transcribe(self, asked: asr.Transcribe, event: Event) -> None:
         """Each utterance is a chunk as soon as it ends. The transcript then joins them."""
-        request = msgspec.convert({"rate": event.data["rate"], "partials": False}, protocol.Open)
-        finals, told, converter = list[protocol.Final](), 0, audio.AudioChunkConverter(request.rate, 2, 1)
+        finals, told, converter = list[protocol.Final](), 0, Converter(format_of(event))
 
         def deliver(found: protocol.Event) -> None:
             if isinstance(found, protocol.Final) and found.text:
                 finals.append(found)
 
-        async with self._hub.channel(request, deliver) as channel:
+        async with self._hub.channel(protocol.Open(rate=RATE, partials=False), deliver) as channel:
             await self._say(asr.TranscriptStart(asked.context, "en"))
             while True:
                 if audio.AudioChunk.is_type(event.type):
-                    await channel.send(converter.convert(audio.AudioChunk.from_event(event)).audio)
+                    await channel.send(converter.convert(event.payload or b"", format_of(event)))
                 if over := audio.AudioStop.is_type(event.type) or len(finals) > MAX_FINALS:
+                    await channel.send(converter.finish())
                     await channel.close(finish=True)
                 for final in finals[told:]:
                     await self._say(asr.TranscriptChunk(" " * bool(told) + final.text))
