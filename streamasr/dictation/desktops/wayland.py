@@ -7,6 +7,7 @@ from typing import Any
 
 from streamasr.dictation.desktops.base import Clip, Desktop, richest
 from streamasr.dictation.keys import KEYS, Chord
+from streamasr.errors import StreamasrError
 from streamasr.system.programs import ask, run
 
 WTYPE = "env", "LC_ALL=C.UTF-8", "wtype", "-s", "200"
@@ -57,7 +58,10 @@ class Ydotool(Wayland):
         super().__init__()
         self._paste_chord = paste_chord
         run("wl-copy", "--version")
-        run("ydotool", "key", "0:0")
+        # 0.1.8 takes names of keys, would type each code's first digit, and has neither --version nor --help.
+        # Given no keys, version 1 connects to ydotoold, and says what it takes.
+        if not ask("ydotool", "--help") or b"keycode" not in run("ydotool", "key"):
+            raise StreamasrError("ydotool is not installed, or is older than version 1 and would type the wrong keys")
 
     def type(self, text: str) -> None:
         self.paste(text, self._paste_chord)
