@@ -1,15 +1,20 @@
 """Reads any file that FFmpeg can, block by block."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, groupby
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
 import soxr
 
 from streamasr.audio.channels import Mixer
+from streamasr.audio.media import open_media
+from streamasr.audio.ring import Lost
+from streamasr.audio.timestamps import Timeline, Warn
 from streamasr.errors import StreamasrError
 from streamasr.units import RATE, Floats
 
@@ -17,42 +22,74 @@ SAMPLE = Path(__file__).parent.parent / "sample.flac"
 """Two synthesised sentences, for trying the recognizer without a microphone."""
 
 BLOCK = 8192
-MIN_RATE, MAX_RATE = 1000, 768_000
+SKIPPED_SECONDS, MOST_FILLED_SECONDS = 2.0, 600.0
+log = logging.getLogger(__name__)
 
 
 @contextmanager
-def open_media(path: Path) -> Iterator[av.container.InputContainer]:
+def reading(path: Path) -> Iterator[None]:
     try:
-        # The prefix keeps a name with a colon a file name; the whitelist keeps a playlist off the network.
-        with av.open(f"file:{path}", options={"protocol_whitelist": "file"}) as container:
-            if not container.streams.audio:
-                raise StreamasrError(f"{path} has no audio track")
-            yield container
-    except av.FFmpegError as error:
+        yield
+    except (av.FFmpegError, OSError) as error:
         raise StreamasrError(f"cannot read {path}: {error.strerror}") from error
 
 
 def duration(path: Path) -> float | None:
     """Return the seconds that the header claims. A pipe can be read only once, so it is not asked."""
-    if not path.is_file():
-        return None
-    with open_media(path) as container:
-        return container.duration / av.time_base if container.duration else None
+    with reading(path):
+        if not path.is_file():
+            return None
+        with open_media(f"file:{path}") as container:
+            return container.duration / av.time_base if container.duration else None
 
 
-def read_blocks(path: Path) -> Iterator[Floats]:
-    """Yield the first audio track as 16 kHz mono. Its format may change part of the way through."""
-    with open_media(path) as container:
-        frames = container.decode(audio=0)
-        for (rate, *_), run in groupby(frames, lambda frame: (frame.rate, frame.layout.name, frame.format.name)):
-            if not MIN_RATE <= rate <= MAX_RATE:
-                raise StreamasrError(f"{path} claims {rate} samples a second, outside {MIN_RATE} to {MAX_RATE}")
-            to_floats = av.AudioResampler("flt", frame_size=BLOCK)
-            resampler, mixer = soxr.ResampleStream(rate, RATE, 1), Mixer(rate)
-            for block in (block for frame in chain(run, [None]) for block in to_floats.resample(frame)):
-                yield resampler.resample_chunk(mixer.mono(block.to_ndarray().reshape(block.samples, -1)))
-            yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+def silence(seconds: float) -> Iterator[Floats]:
+    size = round(seconds * RATE)
+    return (np.zeros(min(BLOCK, size - at), np.float32) for at in range(0, size, BLOCK))
 
 
-def read_audio(path: Path) -> Floats:
-    return np.concatenate([np.zeros(0, np.float32), *read_blocks(path)])
+def form_of(item: av.AudioFrame | float) -> tuple[int, str, str] | None:
+    return (item.rate, item.layout.name, item.format.name) if isinstance(item, av.AudioFrame) else None
+
+
+def converted(frames: Iterator[av.AudioFrame]) -> Iterator[Floats]:
+    """Yield frames of one form as 16 kHz mono."""
+    first, to_floats = next(frames), av.AudioResampler("flt", frame_size=BLOCK)
+    resampler = soxr.ResampleStream(first.rate, RATE, 1)
+    mixer = Mixer(first.rate, [channel.name for channel in first.layout.channels])
+    for block in (block for frame in chain([first], frames, [None]) for block in to_floats.resample(frame)):
+        yield resampler.resample_chunk(mixer.mono(block.to_ndarray().reshape(block.samples, -1)))
+    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+
+
+def read_timed(path: Path, track: int = 0, warn: Warn = log.warning) -> Iterator[Floats | Lost]:
+    """Yield an audio track as 16 kHz mono, on the file's own clock. A long stretch with no sound comes as `Lost`.
+
+    track: counted from 1, or 0 for the default. warn: told of damage that was passed over, and of a choice of tracks.
+    """
+    with reading(path):
+        for form, run in groupby(Timeline(path, track, warn), form_of):
+            if form:
+                yield from converted(cast(Iterator[av.AudioFrame], run))
+            elif (seconds := sum(cast(Iterator[float], run))) > SKIPPED_SECONDS:
+                yield Lost(seconds, "timestamps")
+            else:
+                yield from silence(seconds)
+
+
+def read_blocks(path: Path, track: int = 0, warn: Warn = log.warning) -> Iterator[Floats]:
+    """Like `read_timed`, with silence for what is lost, up to MOST_FILLED_SECONDS in all."""
+    left = MOST_FILLED_SECONDS
+    for item in read_timed(path, track, warn):
+        if isinstance(item, Lost):
+            filled = min(item.seconds, left)
+            if filled < item.seconds:
+                warn(f"{path}: {item.seconds - filled:.1f} s with no sound are left out, so later times are early")
+            left -= filled
+            yield from silence(filled)
+        else:
+            yield item
+
+
+def read_audio(path: Path, track: int = 0) -> Floats:
+    return np.concatenate([np.zeros(0, np.float32), *read_blocks(path, track)])

@@ -47,11 +47,11 @@ class Playback:
         self._thread = threading.Thread(target=self._play, args=[blocks], name="playback", daemon=True)
 
     @classmethod
-    def of(cls, name: str) -> "Playback":
+    def of(cls, name: str, track: int = 0) -> "Playback":
         """Return standard input for "-", and otherwise the named file at the pace of real time."""
         if name == "-":
             return cls("standard input", read_pcm(0), paced=False)
-        blocks = read_blocks(Path(name).expanduser())
+        blocks = read_blocks(Path(name).expanduser(), track)
         blocks = chain(list(islice(blocks, 1)), blocks)  # A file that cannot be read fails now.
         return cls(name, (block[at : at + BLOCK] for block in blocks for at in range(0, block.size, BLOCK)), paced=True)
 
