@@ -8,6 +8,7 @@ from streamasr.errors import StreamasrError
 from streamasr.language.grammar.acceptor import FINISH, START, Acceptor, Step
 from streamasr.language.grammar.jsgf import Expansion, Parser, Source
 from streamasr.language.phrases import Phrase, parse_phrases
+from streamasr.language.tables import read_list
 from streamasr.text.spoken import OovCheck, sayable
 from streamasr.textfiles import read_text
 
@@ -126,13 +127,13 @@ def phrase_acceptor(phrases: list[Phrase], name: str) -> Acceptor:
 
 
 def read_grammar(path: Path, oov_reason: OovCheck) -> Acceptor:
-    return parse_grammar(read_text(path, MAX_BYTES), path, oov_reason, imports=True)
+    return parse_grammar(read_list(path, MAX_BYTES), path, oov_reason, imports=True)
 
 
 def parse_grammar(text: str, path: Path, oov_reason: OovCheck, imports: bool = False) -> Acceptor:
     if not re.search(r"#JSGF|<[^<>\s]+>\s*=", text, re.IGNORECASE):
         return phrase_acceptor(parse_phrases(text, str(path), oov_reason), str(path))
-    expander = Expander(text, path, oov_reason, imports)
+    expander = Expander(text.removeprefix("\N{BYTE ORDER MARK}"), path, oov_reason, imports)
     try:
         expander.expand_public_rules()
     except RecursionError as error:
