@@ -77,3 +77,25 @@ def test_a_bad_model_is_refused_with_its_cause(tmp_path, old, new, message):
     (tmp_path / "bad.arpa").write_text(ARPA.replace(old, new))
     with pytest.raises(StreamasrError, match=rf"bad\.arpa.*{message}"):
         read_ngrams(tmp_path / "bad.arpa")
+
+
+def backed_off(orders, words):
+    """The definition of a back-off model."""
+    if words in orders[len(words) - 1]:
+        return orders[len(words) - 1][words][0]
+    return orders[len(words) - 2].get(words[:-1], (0, 0))[1] + backed_off(orders, words[1:])
+
+
+@pytest.mark.parametrize("order", [3, 5])
+def test_ngrams_whose_history_was_pruned_score_by_backing_off(tmp_path, order):
+    rng, (unigrams, *longer) = np.random.default_rng(0), estimate(corpus(0, 200), order)
+    orders = [unigrams, *({words: entry for words, entry in ngrams.items() if rng.random() < 0.5} for ngrams in longer)]
+    assert any(words[:-1] not in orders[-2] for words in orders[-1])
+    write_arpa(tmp_path / "model.arpa", orders)
+    vocabulary, _, ngrams = read_ngrams(tmp_path / "model.arpa")
+    for sentence in corpus(0, 50) + corpus(1, 50):
+        node, words = 0, (START,)
+        for word in *sentence, "</s>":
+            node, weight, _ = follow(*ngrams, node, vocabulary.index(word))
+            words = (*words, word)[-order:]
+            assert weight == pytest.approx(backed_off(orders, words), abs=1e-4)

@@ -14,7 +14,7 @@ from streamasr.search.graph import NONE
 from streamasr.search.language import END, SPACE
 from streamasr.store import mapped, stamp
 from streamasr.text.spoken import spoken_words
-from streamasr.units import Floats
+from streamasr.units import Floats, Ints
 
 FORMAT_VERSION = 2
 ROOT = 1
@@ -23,11 +23,19 @@ ESCAPE_COST = 2.0
 """How much less likely an unknown word is than the rarest known one, in natural log units."""
 
 
+def with_histories(order: Order, orphans: Ints) -> Order:
+    """Add the histories that pruning took from longer n-grams. So that no score changes, each backs off for free,
+    and its probability is NaN: to be found by backing off."""
+    words = np.unique(orphans[:, :-1], axis=0)
+    probability = np.pad(order.probability, (0, len(words)), constant_values=np.nan)
+    return Order(np.concatenate([order.words, words]), probability, np.pad(order.backoff, (0, len(words))))
+
+
 def compile_ngrams(vocabulary: list[str], orders: list[Order]) -> Automaton:
     """Each n-gram is an edge from its history's node. Below the highest order, edge e leads to node e + 2."""
     size = len(vocabulary)
     keys, edges = np.zeros(0, np.int64), list[np.ndarray]()
-    fallbacks, backoffs = np.full(2, NONE), [np.zeros(2, np.float32)]
+    fallbacks, backoffs = np.full(2, NONE), np.zeros(2, np.float32)
 
     def child(nodes: np.ndarray, words: np.ndarray) -> np.ndarray:
         wanted = nodes * size + words
@@ -38,26 +46,33 @@ def compile_ngrams(vocabulary: list[str], orders: list[Order]) -> Automaton:
         history = np.full(len(order.words), ROOT, np.int64)
         for column in order.words.T[:-1]:
             history = child(history, column)
+        if (history == NONE).any():
+            completed = with_histories(orders[n - 2], order.words[history == NONE])
+            return compile_ngrams(vocabulary, [*orders[: n - 2], completed, *orders[n - 1 :]])
         new_keys, rank, counts = np.unique(history * size + order.words[:, -1], return_index=True, return_counts=True)
-        for wrong, why in (history == NONE, "lacks the n-gram of its history"), (rank[counts > 1], "is listed twice"):
-            if order.words[wrong].size:
-                raise ValueError(f"'{' '.join(vocabulary[word] for word in order.words[wrong][0])}' {why}")
+        if (twice := order.words[rank[counts > 1]]).size:
+            raise ValueError(f"'{' '.join(vocabulary[word] for word in twice[0])}' is listed twice")
         history, words = history[rank], order.words[rank, -1]
         suffix = np.full(rank.size, ROOT if n == 1 else NONE)
+        backed_off = np.zeros(rank.size, np.float32)
         while (lacking := np.flatnonzero(suffix == NONE)).size:
+            backed_off[lacking] += backoffs[history[lacking]]
             history[lacking] = fallbacks[history[lacking]]
             suffix[lacking] = child(history[lacking], words[lacking])
         rows = np.zeros(rank.size, EDGE)
         rows["symbol"], rows["weight"], rows["target"] = words, order.probability[rank], suffix
+        if (unlisted := np.isnan(rows["weight"])).any():
+            shorter = np.concatenate([lower["weight"] for lower in edges])[suffix[unlisted] - 2]
+            rows["weight"][unlisted] = backed_off[unlisted] + shorter
         if n < len(orders):
             rows["target"] = np.arange(rank.size) + keys.size + 2
-            fallbacks, backoffs = np.append(fallbacks, suffix), [*backoffs, order.backoff[rank]]
+            fallbacks, backoffs = np.append(fallbacks, suffix), np.append(backoffs, order.backoff[rank])
         keys, edges = np.append(keys, new_keys), [*edges, rows]
 
     nodes = np.zeros(fallbacks.size, NODE)
     bounds = np.searchsorted(keys, np.arange(nodes.size + 1) * size)
     nodes["first"], nodes["last"] = bounds[:-1], bounds[1:]
-    nodes["fallback"], nodes["weight"] = fallbacks, np.concatenate(backoffs)
+    nodes["fallback"], nodes["weight"] = fallbacks, backoffs
     nodes[0] = nodes[edges[0]["target"][vocabulary.index(START)]]
     return Automaton(nodes, np.concatenate(edges))
 
