@@ -1,9 +1,7 @@
 """The secrets that admit clients. They are kept beside the settings, in files that only the user can read."""
 
-import os
 import re
 import secrets
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +10,7 @@ import platformdirs
 import zmq
 
 from streamasr.errors import StreamasrError
+from streamasr.outputs import OutputExists, Outputs
 from streamasr.textfiles import read_text
 
 KEY_FIELDS = "public", "secret", "server"
@@ -26,14 +25,8 @@ def key_folder() -> Path:
 def kept(path: Path, make: Callable[[], str]) -> str:
     """Return the file's text, after making it if there is none. It appears whole, and is never replaced."""
     if not path.exists():
-        descriptor, draft = tempfile.mkstemp(dir=path.parent)
-        try:
-            with os.fdopen(descriptor, "w", encoding="ascii") as file:
-                file.write(make())
-            with suppress(FileExistsError):
-                os.link(draft, path)
-        finally:
-            Path(draft).unlink()
+        with suppress(OutputExists):
+            Outputs().write(path, make().encode(), private=True)
     return read_text(path)
 
 
@@ -67,10 +60,10 @@ def listing(name: str) -> Path:
 
 def admit(name: str, path: Path) -> Path:
     """Write a client's key to `path`, unless it is there, and list it."""
-    if listing(name).exists() and not path.exists():
+    if listing(name).exists() and not (path.exists() and read_key(path)[0] == listing(name).read_bytes()):
         raise StreamasrError(f"there is already a key named '{name}': revoke it first")
     kept(path, lambda: f"{new_pair()}server {server_key()[0].decode()}\n")
-    listing(name).write_bytes(read_key(path)[0])
+    kept(listing(name), read_key(path)[0].decode)
     return path
 
 

@@ -2,26 +2,40 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
+from streamasr.audio.playback import Playback
 from streamasr.audio.sources import choose_source, running
-from streamasr.cli.train import plan_of, train_and_write
+from streamasr.cli.files import printing_beside, source_file
+from streamasr.cli.train import checked_outputs, plan_of, train_and_write
 from streamasr.errors import StreamasrError
-from streamasr.language.phrases import listed_lines
-from streamasr.textfiles import read_text
-from streamasr.training.enrolment import keep, record
+from streamasr.language.phrases import parse_entries
+from streamasr.language.tables import read_list
+from streamasr.training.enrolment import record
 from streamasr.training.examples import words_in
+from streamasr.training.recordings import Recordings
+
+
+def is_list(given: str) -> bool:
+    return given.lower().endswith((".txt", ".csv", ".tsv"))
+
+
+def phrases_in(given: str) -> list[str]:
+    return [entry.written for entry in parse_entries(read_list(Path(given)), given)] if is_list(given) else [given]
 
 
 def run(arguments: Namespace) -> None:
-    plan, settings, phrases, examples = plan_of(arguments), arguments.settings(), list[str](), []
-    for given in arguments.phrases:
-        phrases += (
-            [line for _, line in listed_lines(read_text(Path(given)), given)] if given.endswith(".txt") else [given]
-        )
+    plan, settings, examples = plan_of(arguments), arguments.settings(), []
+    phrases = [phrase for given in arguments.phrases for phrase in phrases_in(given)]
     if not phrases or not all(map(words_in, phrases)):
         raise StreamasrError("each phrase needs a word")
-    with running(choose_source(settings)) as ring:
-        for example in record(ring, phrases, arguments.examples, partial(print, flush=True)):
-            examples.append(example)
-            if arguments.keep:
-                keep(arguments.keep, example)
-    train_and_write(examples, plan, arguments)
+    inputs = [Path(given) for given in arguments.phrases if is_list(given)]
+    inputs += [source_file(settings.input).expanduser()] if settings.input else []
+    kept = Recordings(arguments.keep, inputs) if arguments.keep else None
+    outputs = checked_outputs(arguments, *inputs, kept.manifest if kept else None)
+    source = Playback.of(settings.input, arguments.track) if settings.input else choose_source(settings)
+    with printing_beside(arguments.out):
+        with running(source) as ring:
+            for example in record(ring, phrases, arguments.examples, partial(print, flush=True)):
+                examples.append(example)
+                if kept:
+                    outputs.protect(kept.add(example))
+        train_and_write(examples, plan, arguments.out, outputs)

@@ -1,5 +1,7 @@
 from argparse import Namespace
 
+from streamasr.audio.files import read_blocks
+from streamasr.cli.files import outputs_of, recognizer_files, warn
 from streamasr.cli.progress import progress_bar
 from streamasr.evaluation import report
 from streamasr.evaluation.manifest import read_manifest
@@ -14,14 +16,21 @@ def run(arguments: Namespace) -> None:
         [clip.speaker for clip in clips],
     )
     if arguments.plots:
-        from streamasr.evaluation.plots import draw  # matplotlib is slow to load.
+        from streamasr.evaluation.plots import CONFUSIONS, SPEAKERS, draw  # matplotlib is slow to load.
 
-        arguments.plots.mkdir(parents=True, exist_ok=True)
+        rival = settings.updated({"model": arguments.against or settings.model})
+        inputs = *recognizer_files(settings), *recognizer_files(rival), *(clip.path for clip in clips)
+        outputs = outputs_of(arguments, arguments.manifest, *inputs)
+        for name in CONFUSIONS, SPEAKERS:
+            outputs.check(arguments.plots / name)
 
     def outcomes(model: str) -> list[Outcome]:
         recognizer = Recognizer(settings.updated({"model": model}))
         with progress_bar() as progress:
-            heard = [spoken(recognizer.transcribe(clip.path)) for clip in progress.track(clips, description="Clips")]
+            heard = [
+                spoken(recognizer.transcribe(read_blocks(clip.path, arguments.track, warn), clip.path.stem))
+                for clip in progress.track(clips, description="Clips")
+            ]
         return align_words([clip.text for clip in clips], heard, arguments.verbatim)
 
     ours = outcomes(settings.model)
@@ -33,4 +42,4 @@ def run(arguments: Namespace) -> None:
             *report.comparison({settings.model: ours, f"{arguments.against} ": outcomes(arguments.against)}), sep="\n"
         )
     if arguments.plots:
-        draw(ours, speakers, arguments.plots)
+        draw(ours, speakers, arguments.plots, outputs)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from argparse import SUPPRESS, Action, ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -49,6 +49,12 @@ def add_settings(parser: ArgumentParser, names: tuple[str, ...]) -> None:
                 group.add_argument(flag, metavar=about.title, default=SUPPRESS, help=text)
 
 
+def track_number(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError("audio tracks are numbered from 1")
+    return int(text)
+
+
 def add_training(*parsers: ArgumentParser) -> None:
     for parser in parsers:
         parser.add_argument("--out", type=Path, required=True, metavar="PATH", help="the model file to write")
@@ -83,8 +89,8 @@ def build_parser() -> ArgumentParser:
     ctl.add_argument("--json", action="store_true", help="print the answer as JSON")
     transcribe = command("transcribe", "recognise files at full speed", *RECOGNITION)
     transcribe.add_argument("files", nargs="+", metavar="FILE", help="audio or video, or - for 16 kHz mono s16le")
-    transcribe.add_argument("--format", choices=["text", "json", "srt", "vtt"], default="text")
-    transcribe.add_argument("--out", type=Path, metavar="FOLDER", help="write one file there for each input")
+    transcribe.add_argument("--format", choices=["text", "json", "srt", "vtt"], help="(default: by --out, or text)")
+    transcribe.add_argument("--out", metavar="PATH", help="a .txt, .json, .srt or .vtt file, or a folder for one each")
     evaluate = command("eval", "measure the word error rate on a manifest", *RECOGNITION)
     evaluate.add_argument("manifest", type=Path, help="a table with the columns 'path' and 'text'")
     evaluate.add_argument("--verbatim", action="store_true", help="compare lower-cased words, with no normaliser")
@@ -95,7 +101,7 @@ def build_parser() -> ArgumentParser:
     train.add_argument("manifest", type=Path, help="a table with the columns 'path' and 'text'")
     train.add_argument("--alignments", type=Path, metavar="FILE", help="learn the phones in this table of times")
     enroll = command("enroll", "record examples of your commands, and fit a model to them", "device", "input")
-    enroll.add_argument("phrases", nargs="+", metavar="PHRASE", help="a command, or a .txt file of them")
+    enroll.add_argument("phrases", nargs="+", metavar="PHRASE", help="a command, or a .txt, .csv or .tsv file of them")
     enroll.add_argument("--examples", type=int, choices=range(1, 51), metavar="N", default=5, help="for each phrase")
     enroll.add_argument("--keep", type=Path, metavar="FOLDER", help="save the recordings and a manifest there")
     add_training(train, enroll)
@@ -125,6 +131,12 @@ def build_parser() -> ArgumentParser:
     keys.add_argument("names", nargs="*", metavar="NAME", help="write NAME.key here, and admit whoever has it")
     keys.add_argument("--revoke", action="store_true", help="admit them no longer")
     command("devices", "list the microphones")
+    for writer in transcribe, evaluate, train, enroll, lm, service:
+        writer.add_argument("--overwrite", action="store_true", help="replace outputs that exist, but never an input")
+    for reader in transcribe, evaluate, train, enroll, align:
+        reader.add_argument(
+            "--track", type=track_number, default=0, metavar="N", help="the audio track, from 1 (default: the file's)"
+        )
     return parser
 
 

@@ -1,10 +1,13 @@
 from argparse import Namespace
 from collections.abc import Sequence
+from pathlib import Path
 
+from streamasr.cli.files import outputs_of, printing_beside
 from streamasr.cli.progress import progress_bar
 from streamasr.errors import StreamasrError
 from streamasr.evaluation.manifest import read_manifest, with_times
 from streamasr.models.trained.file import write_model
+from streamasr.outputs import Outputs
 from streamasr.training.choice import train
 from streamasr.training.examples import Example, read_examples
 from streamasr.training.plan import Plan, read_lexicon
@@ -17,15 +20,22 @@ def plan_of(arguments: Namespace) -> Plan:
     return Plan(arguments.kind or "", arguments.variant, arguments.features, lexicon, arguments.bound).checked()
 
 
-def train_and_write(examples: Sequence[Example], plan: Plan, arguments: Namespace) -> None:
+def checked_outputs(arguments: Namespace, *inputs: Path | None) -> Outputs:
+    outputs = outputs_of(arguments, *filter(None, [arguments.lexicon, *inputs]))
+    outputs.check(arguments.out)
+    return outputs
+
+
+def train_and_write(examples: Sequence[Example], plan: Plan, path: Path, outputs: Outputs) -> None:
     with progress_bar() as progress:
         progress.add_task("Training", total=None)
-        write_model(arguments.out, train(examples, plan, print))
-    print(f"Wrote {arguments.out}, from {len(examples)} examples. Try: streamasr listen --model {arguments.out}")
+        write_model(path, train(examples, plan, print), outputs)
+    print(f"Wrote {path}, from {len(examples)} examples. Try: streamasr listen --model {path}")
 
 
 def run(arguments: Namespace) -> None:
     plan, clips = plan_of(arguments), read_manifest(arguments.manifest)
-    train_and_write(
-        read_examples(with_times(clips, arguments.alignments) if arguments.alignments else clips), plan, arguments
-    )
+    outputs = checked_outputs(arguments, arguments.manifest, arguments.alignments, *(clip.path for clip in clips))
+    clips = with_times(clips, arguments.alignments) if arguments.alignments else clips
+    with printing_beside(arguments.out):
+        train_and_write(read_examples(clips, arguments.track), plan, arguments.out, outputs)

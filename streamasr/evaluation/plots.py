@@ -1,5 +1,6 @@
 """What `eval --plots` draws."""
 
+import io
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,10 +11,18 @@ from matplotlib.figure import Figure
 from streamasr.evaluation.report import confusion_matrix, group
 from streamasr.evaluation.scoring import Outcome, count_errors
 from streamasr.evaluation.statistics import confidence_interval
+from streamasr.outputs import Outputs
+
+CONFUSIONS, SPEAKERS = "confusions.png", "speakers.png"
+
+
+def png(figure: Figure) -> bytes:
+    figure.savefig(data := io.BytesIO(), format="png")
+    return data.getvalue()
 
 
 @rc_context({"text.parse_math": False})
-def draw(outcomes: Sequence[Outcome], speakers: Sequence[str], folder: Path) -> None:
+def draw(outcomes: Sequence[Outcome], speakers: Sequence[str], folder: Path, outputs: Outputs) -> None:
     words, matrix = confusion_matrix(outcomes)
     figure = Figure((4 + len(words) / 5, 3 + len(words) / 5), layout="constrained")
     axes = figure.subplots()
@@ -21,7 +30,7 @@ def draw(outcomes: Sequence[Outcome], speakers: Sequence[str], folder: Path) -> 
     axes.set_xticks(range(len(words)), words, rotation=90)
     axes.set_yticks(range(len(words)), words)
     axes.set(xlabel="heard", ylabel="said")
-    figure.savefig(folder / "confusions.png")
+    outputs.write(folder / CONFUSIONS, png(figure))
 
     groups = group(outcomes, speakers)
     rates = np.array([count_errors(own).percent for own in groups.values()])
@@ -30,4 +39,4 @@ def draw(outcomes: Sequence[Outcome], speakers: Sequence[str], folder: Path) -> 
     axes = figure.subplots()
     axes.barh([name or "all" for name in groups], rates, xerr=abs(bounds - rates))
     axes.set(xlabel="WER in percent, with its 95% interval")
-    figure.savefig(folder / "speakers.png")
+    outputs.write(folder / SPEAKERS, png(figure))

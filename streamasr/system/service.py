@@ -11,6 +11,7 @@ from pathlib import Path
 import platformdirs
 
 from streamasr.errors import StreamasrError
+from streamasr.outputs import Outputs
 from streamasr.system.programs import ask, run
 
 DAEMON, DICTATION = "streamasr", "streamasr-dictate"
@@ -82,16 +83,27 @@ def launchd_agent(name: str, command: list[str]) -> bytes:
     return plistlib.dumps(agent | {"KeepAlive": {"SuccessfulExit": False}})
 
 
-def install(config: Path | None, dictate: bool) -> list[Path]:
+def install(config: Path | None, dictate: bool, outputs: Outputs) -> list[Path]:
     """Write, enable and start the services, in place of any before. The daemon starts paused."""
-    uninstall()
     commands = {DAEMON: ["serve", "--paused"]} | ({DICTATION: ["dictate", "--no-own-daemon"]} if dictate else {})
     options = ["--config", str(config.resolve())] if config else []
-    for name, arguments in commands.items():
-        path, write = service_file(name), launchd_agent if sys.platform == "darwin" else systemd_unit
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(write(name, [sys.executable, "-m", "streamasr", *arguments, *options]))
-    paths = list(map(service_file, commands))
+    describe = launchd_agent if sys.platform == "darwin" else systemd_unit
+    wanted = {
+        service_file(name): describe(name, [sys.executable, "-m", "streamasr", *arguments, *options])
+        for name, arguments in commands.items()
+    }
+    before, paths = installed(), list(wanted)
+    changed = [path for path in {*before, *paths} if path not in before or path.read_bytes() != wanted.get(path)]
+    for path in sorted(changed):
+        outputs.check(path)  # The user may have edited it.
+    for path in paths:
+        if path in changed:
+            outputs.write(path, wanted[path])
+    for path in before:
+        if path in wanted:
+            stop(path)
+        else:
+            remove(path)
     try:
         if sys.platform == "darwin":
             run("launchctl", "bootstrap", f"gui/{os.getuid()}", *map(str, paths))
@@ -103,13 +115,26 @@ def install(config: Path | None, dictate: bool) -> list[Path]:
     return paths
 
 
+def installed() -> list[Path]:
+    return [path for path in map(service_file, (DICTATION, DAEMON)) if path.exists()]
+
+
+def stop(path: Path) -> None:
+    if sys.platform == "darwin":
+        ask("launchctl", "bootout", f"gui/{os.getuid()}/{path.stem}")
+    else:
+        ask("systemctl", "--user", "stop", path.name)
+
+
+def remove(path: Path) -> None:
+    stop(path)
+    if sys.platform != "darwin":
+        ask("systemctl", "--user", "disable", path.name)
+    path.unlink(missing_ok=True)
+
+
 def uninstall() -> list[Path]:
-    paths = [path for path in map(service_file, (DICTATION, DAEMON)) if path.exists()]
+    paths = installed()
     for path in paths:
-        if sys.platform == "darwin":
-            ask("launchctl", "bootout", f"gui/{os.getuid()}/{path.stem}")
-        else:
-            ask("systemctl", "--user", "stop", path.name)
-            ask("systemctl", "--user", "disable", path.name)
-        path.unlink()
+        remove(path)
     return paths

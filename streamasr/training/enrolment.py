@@ -1,15 +1,11 @@
 """Records examples of a user's phrases."""
 
-import csv
-import wave
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 import soxr
 
 from streamasr.audio.detector import STEP, Detector
-from streamasr.audio.playback import to_pcm
 from streamasr.audio.ring import Ring
 from streamasr.errors import StreamasrError
 from streamasr.recognition.endpointer import Endpointer
@@ -51,16 +47,3 @@ def record(ring: Ring, phrases: Sequence[str], each: int, say: Callable[[str], N
             if reason := "is too long" if audio.size > LONGEST_PHRASE else fault(example):
                 say(f"That {reason}. Once more.")
         yield example
-
-
-def keep(folder: Path, example: Example) -> None:
-    """Add the example to the folder and its manifest, beside any that are there."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path = next(path for number in range(1, 10**6) if not (path := folder / f"{number:03}.wav").exists())
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, RATE, 0, "NONE", ""))
-        file.writeframes(to_pcm(example.audio))
-    with (folder / "manifest.tsv").open("a", encoding="utf-8", newline="") as table:
-        csv.writer(table, "excel-tab").writerows(
-            [("path", "text")] * (not table.tell()) + [(path.name, example.phrase)]
-        )

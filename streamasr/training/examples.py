@@ -52,7 +52,7 @@ def fault(example: Example) -> str:
     return "is silent" if not np.ptp(example.audio) >= QUIETEST else ""
 
 
-def read_examples(clips: Iterable[Clip]) -> list[Example]:
+def read_examples(clips: Iterable[Clip], track: int = 0) -> list[Example]:
     """Every recording that cannot be used is named, in one error."""
     examples, faults = [], []
     for clip in clips:
@@ -60,7 +60,7 @@ def read_examples(clips: Iterable[Clip]) -> list[Example]:
             examples.append(
                 Example(
                     str(clip.path),
-                    read_audio(clip.path),
+                    read_audio(clip.path, track),
                     tuple(clip.text.split()) if clip.times else words_in(clip.text),
                     clip.times,
                 )

@@ -26,6 +26,18 @@ def test_systemd_accepts_the_units_and_uninstall_removes_them(runtime, monkeypat
     assert not any(unit.exists() for unit in units)
 
 
+def test_an_edited_unit_is_replaced_only_when_asked(runtime, monkeypatch):
+    monkeypatch.delenv("DBUS_SESSION_BUS_ADDRESS", raising=False)
+    unit = runtime / "systemd/user/streamasr.service"
+    unit.parent.mkdir(parents=True)
+    unit.write_text("edited")
+    assert "--overwrite" in streamasr("service", "install").stderr
+    assert unit.read_text() == "edited"
+    streamasr("service", "install", "--overwrite")
+    assert "ExecStart" in unit.read_text()
+    assert "--overwrite" not in streamasr("service", "install").stderr
+
+
 def test_the_launchd_agent_keeps_arguments_whole():
     assert plistlib.loads(launchd_agent("a", ["x <y>", "&"]))["ProgramArguments"] == ["x <y>", "&"]
 

@@ -1,6 +1,7 @@
 """Reads and writes n-gram models in the ARPA format."""
 
 import gzip
+import io
 import re
 import zlib
 from array import array
@@ -14,6 +15,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from streamasr.errors import StreamasrError
+from streamasr.outputs import Outputs
 from streamasr.units import Floats, Ints
 
 START, STOP, UNKNOWN = "<s>", "</s>", "<unk>"
@@ -33,9 +35,8 @@ class Order(NamedTuple):
     backoff: Floats
 
 
-def open_arpa(path: Path, mode: str) -> IO[str]:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, mode, encoding="utf-8-sig" if mode == "rt" else "utf-8")  # type: ignore[return-value]
+def is_compressed(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
 
 
 class Reader:
@@ -90,7 +91,7 @@ class Reader:
 
 
 def read_arpa(path: Path) -> tuple[list[str], list[Order]]:
-    with open_arpa(path, "rt") as file:
+    with (gzip.open if is_compressed(path) else open)(path, "rt", encoding="utf-8-sig") as file:
         reader = Reader(file)
         try:
             orders = list(reader.orders())
@@ -106,11 +107,11 @@ def as_arrays(orders: Sequence[Mapping[tuple[str, ...], Entry]]) -> tuple[list[s
     return list(numbers), [Order(ids, *entries.T) for ids, entries in zip(words, logs, strict=True)]
 
 
-def write_arpa(path: Path, orders: Sequence[Mapping[tuple[str, ...], Entry]]) -> None:
+def write_arpa(path: Path, orders: Sequence[Mapping[tuple[str, ...], Entry]], outputs: Outputs | None = None) -> None:
     def log10(natural: float) -> str:
         return f"{natural / log(10) if isfinite(natural) else NEVER:.7g}"
 
-    with open_arpa(path, "wt") as file:
+    with io.StringIO() as file:
         file.write("\\data\\\n" + "".join(f"ngram {n}={len(order)}\n" for n, order in enumerate(orders, 1)))
         for n, order in enumerate(orders, 1):
             file.write(f"\n\\{n}-grams:\n")
@@ -118,3 +119,5 @@ def write_arpa(path: Path, orders: Sequence[Mapping[tuple[str, ...], Entry]]) ->
                 tail = f"\t{log10(backoff)}" if n < len(orders) else ""
                 file.write(f"{log10(probability)}\t{' '.join(words)}{tail}\n")
         file.write("\n\\end\\\n")
+        data = file.getvalue().encode()
+    (outputs or Outputs(overwrite=True)).write(path, gzip.compress(data) if is_compressed(path) else data)

@@ -1,7 +1,5 @@
 """A trained model's file: safetensors, with a JSON header among its metadata. It holds no code."""
 
-import os
-import tempfile
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -15,6 +13,7 @@ from streamasr.errors import StreamasrError
 from streamasr.features.cepstra import Recipe
 from streamasr.kinds import KINDS
 from streamasr.language.ngram.arpa import Entry
+from streamasr.outputs import Outputs
 
 FORMAT_VERSION = 1
 MAX_BYTES, MAX_NAMES = 1 << 30, 1000
@@ -50,15 +49,11 @@ class Trained(NamedTuple):
     arrays: Arrays
 
 
-def write_model(path: Path, model: Trained) -> None:
-    """The file appears whole or not at all, and only its owner can read it: it describes a voice."""
+def write_model(path: Path, model: Trained, outputs: Outputs | None = None) -> None:
+    """Only its owner can read the file: it describes a voice."""
     arrays = {name: np.ascontiguousarray(array) for name, array in model.arrays.items()}
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as folder:
-        with open(Path(folder, "draft"), "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as draft:
-            draft.write(save(arrays, {"streamasr": msgspec.json.encode(model.header).decode()}))
-            draft.flush()
-            os.fsync(draft.fileno())
-        Path(folder, "draft").replace(path)
+    data = save(arrays, {"streamasr": msgspec.json.encode(model.header).decode()})
+    (outputs or Outputs(overwrite=True)).write(path, data, private=True)
 
 
 def read_model(path: Path) -> Trained:
