@@ -1,0 +1,44 @@
+"""Arm Linux gets the dot product exactly when its kernel reports `asimddp`."""
+
+import platform
+import sys
+from types import SimpleNamespace
+
+import llvmlite.binding as llvm
+import pytest
+from numpy._core._multiarray_umath import __cpu_features__
+
+from streamasr import jit
+from streamasr.nn.instructions import ArmDot, Portable, best_for
+from streamasr.nn.products import linear
+
+# AT_HWCAP is entry 16 of the auxiliary vector. These are its values under QEMU.
+CORTEX_A72, NEOVERSE_N1 = {16: 0x8FB}, {16: 0x119FFB}
+
+
+def features_on(monkeypatch, vector, name=None):
+    settings = SimpleNamespace(CPU_NAME=name, CPU_FEATURES=None)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "linux")
+        patch.setattr(platform, "machine", lambda: "aarch64")
+        patch.setattr(jit.ctypes, "CDLL", lambda _: SimpleNamespace(getauxval=vector.get))
+        patch.setattr(llvm, "get_host_cpu_features", lambda: llvm.FeatureMap(neon=True, sve=False))
+        jit.list_dot_product(settings)
+    return settings.CPU_FEATURES
+
+
+def test_the_dot_product_joins_the_features_that_llvm_lists(monkeypatch):
+    features = features_on(monkeypatch, NEOVERSE_N1)
+    assert features == "+neon,-sve,+dotprod"
+    assert best_for("generic", features) is ArmDot
+    assert best_for("generic", "+neon,-sve") is Portable
+
+
+def test_an_older_processor_or_one_the_user_names_is_left_alone(monkeypatch):
+    assert features_on(monkeypatch, CORTEX_A72) is None
+    assert features_on(monkeypatch, NEOVERSE_N1, "generic") is None
+
+
+@pytest.mark.skipif(platform.machine() != "aarch64", reason="needs Arm Linux")
+def test_kernels_are_compiled_for_the_dot_product_where_numpy_finds_it():
+    assert (best_for(*linear.targetctx.codegen().magic_tuple()[1:]) is ArmDot) == __cpu_features__["ASIMDDP"]
