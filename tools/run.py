@@ -4,7 +4,8 @@
     python3 tools/run.py test        pytest, with its options
     python3 tools/run.py check       ruff, mypy and import-linter
 
-Python packages go into .venv. Missing system packages are installed with the system's package manager.
+Python packages go into .venv, at the versions in versions.txt. Missing system packages are installed with the system's
+package manager.
 """
 
 import ctypes.util
@@ -17,6 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
+VERSIONS = ROOT / "tools/versions.txt"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PORTAUDIO = {
     "apt-get": ["install", "-y", "libportaudio2"],
@@ -25,7 +27,7 @@ PORTAUDIO = {
     "pacman": ["-S", "--noconfirm", "portaudio"],
 }
 TEST_PACKAGES = ["pulseaudio", "pulseaudio-utils", "libasound2-plugins", "systemd", "procps"]
-TEST_PACKAGES += ["pocketsphinx-testdata", "chromium", "nginx-light", "libnginx-mod-stream"]
+TEST_PACKAGES += ["pocketsphinx-testdata", "chromium", "nginx-light", "libnginx-mod-stream", "ffmpeg", "espeak-ng"]
 TEST_PACKAGES += ["xvfb", "xterm", "xdotool", "xclip", "x11-xkb-utils", "sway", "foot", "wtype", "wl-clipboard"]
 """Debian's names. Elsewhere, the tests that need a program are skipped without it."""
 
@@ -58,10 +60,11 @@ def install_system_packages(testing):
 
 
 def install_python_packages(testing):
-    stamp, project = VENV / ("with-tests" if testing else "installed"), (ROOT / "pyproject.toml").read_bytes()
+    stamp = VENV / ("with-tests" if testing else "installed")
+    project = (ROOT / "pyproject.toml").read_bytes() + VERSIONS.read_bytes()
     if not (stamp.exists() and stamp.read_bytes() == project):
         run(sys.executable, "-m", "venv", VENV)
-        run(BIN / "python", "-m", "pip", "install", "-e", ".[test]" if testing else ".")
+        run(BIN / "python", "-m", "pip", "install", "-c", VERSIONS, "-e", ".[test]" if testing else ".")
         stamp.write_bytes(project)
 
 
