@@ -54,7 +54,8 @@ def wheel(environment, extras):
 
 
 def git(environment, extras, url=None):
-    environment.run("pip", "install", f"streamasr{extras} @ git+{(url or ROOT.as_uri()).removeprefix('git+')}")
+    url = url or ROOT.as_uri().replace("//", "//localhost", 1)  # Older pips want a host.
+    environment.run("pip", "install", f"streamasr{extras} @ git+{url.removeprefix('git+')}")
 
 
 def oldest(environment, extras):
