@@ -15,6 +15,8 @@ Seconds = float
 Reason = Literal["endpoint", "flush", "max_length", "no_speech", "rejected", "cancelled"]
 State = Literal["loading", "listening", "paused", "asleep", "no_signal", "no_device", "stopped"]
 LOCAL_STREAM = "mic"
+LEASE = "lease "
+"""A lease lasts while someone subscribes to this and its name."""
 MAX_LIST = 1 << 16
 
 
@@ -109,7 +111,7 @@ ACTIONS = get_args(Action)
 
 class Request(Struct, frozen=True):
     """A message to the control socket. `history` reads `run`, `stream` and `since`; `sleep`, `until`;
-    and `reload`, `settings`."""
+    and `reload`, `settings`. What a command changes under a `lease` ends with that."""
 
     cmd: Action | Literal["history", "sleep"]
     run: str | None = None
@@ -117,6 +119,7 @@ class Request(Struct, frozen=True):
     since: int = 0
     until: str = ""
     settings: dict[str, Any] = {}
+    lease: Annotated[str, Meta(max_length=100)] = ""
 
 
 class Open(Struct, frozen=True, kw_only=True, tag_field="cmd", tag=str.lower, forbid_unknown_fields=True):

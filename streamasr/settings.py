@@ -3,19 +3,27 @@
 import difflib
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
 import platformdirs
 from msgspec import Meta, Struct
 
 from streamasr.errors import StreamasrError
+from streamasr.paths import user_path
 from streamasr.textfiles import read_text
 
 FILES = "hotwords", "grammar", "keywords", "lm", "rescore_lm", "dictionary", "lattices", "key"
 """In a settings file, these paths start from its folder."""
+NEED_RESTART = (
+    *("model", "threads", "device", "input", "track", "microphone", "history"),
+    *("pub", "control", "streams", "wyoming", "websocket", "secure", "origins"),
+)
 Preset = Literal["battery", "balanced", "fastest"]
 Search = Literal["viterbi", "stack", "forward-backward", "exact", "word-dependent", "lattice"]
+
+
+Record = TypeVar("Record", bound=tuple)
 
 
 def about(metavar: str, description: str, **limits: Any) -> Meta:
@@ -59,6 +67,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     replacements: Annotated[dict[str, str], about("", "spoken phrases, and what to write for them")] = {}
     device: Annotated[str, about("NAME", "the microphone, by part of its name")] = ""
     input: Annotated[str, about("FILE", "play a file in real time, or - for 16 kHz mono s16le on stdin")] = ""
+    track: Annotated[int, about("N", "the audio track, from 1, if not the file's default", ge=0, le=1000)] = 0
     microphone: Annotated[bool, about("", "have an input of its own, besides clients' streams")] = True
     paused: Annotated[bool, about("", "start with the microphone off")] = False
     pub: Annotated[str, about("ENDPOINT", "where events are published")] = ""
@@ -96,12 +105,18 @@ class Settings(Struct, frozen=True, kw_only=True):
                 raise StreamasrError(f"{origin}: bad value {value!r} for '{key}': {error}") from error
         return msgspec.structs.replace(self, **changes)
 
+    def part(self, kind: type[Record]) -> Record:
+        """Return the settings that one part of the program takes: a named tuple with some of these fields."""
+        return kind(*(getattr(self, name) for name in kind._fields))  # type: ignore[attr-defined]
+
     def __post_init__(self) -> None:
         for field in FIELDS:
             try:
                 msgspec.convert(getattr(self, field.name), field.type)
             except msgspec.ValidationError as error:
                 raise StreamasrError(f"bad value for '{field.name}': {error}") from error
+            if isinstance(value := getattr(self, field.name), str) and "\0" in value:
+                raise StreamasrError(f"bad value for '{field.name}': it holds a NUL")
 
 
 FIELDS = msgspec.structs.fields(Settings)
@@ -118,9 +133,7 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
         try:
             settings = settings.updated(tomllib.loads(read_text(path)), str(path))
             files = {name: file for name in FILES if (file := getattr(settings, name))}
-            settings = settings.updated(
-                {name: str(path.parent / Path(file).expanduser()) for name, file in files.items()}
-            )
+            settings = settings.updated({name: str(path.parent / user_path(file)) for name, file in files.items()})
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise StreamasrError(f"{path}: {error}") from error
     return settings.updated(flags, "options")

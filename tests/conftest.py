@@ -5,6 +5,7 @@ import pytest
 
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.recognition.setup import build_setup
+from streamasr.recognition.stream import Options, Stream
 from streamasr.settings import Settings
 from tests.support import RunningDaemon, SoundServer, needs
 
@@ -26,9 +27,7 @@ def recognizer():
 @pytest.fixture
 def new_stream(recognizer):
     def make(live=False, **settings):
-        stream = recognizer.stream(live)
-        stream.setup = build_setup(Settings(**settings), recognizer.model)
-        return stream
+        return Stream(build_setup(Settings(**settings), recognizer.model), Options("test", live))
 
     return make
 

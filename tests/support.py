@@ -54,9 +54,9 @@ def of(kind, events):
     return [event for event in events if isinstance(event, kind)]
 
 
-def fed(stream, *parts, block=320):
+def fed(stream, *parts, block=320, partials=True):
     audio = np.concatenate(parts)
-    return [event for at in range(0, audio.size, block) for event in stream.feed(audio[at : at + block])]
+    return [event for at in range(0, audio.size, block) for event in stream.feed(audio[at : at + block], 0, partials)]
 
 
 def until(condition, seconds=PATIENCE):

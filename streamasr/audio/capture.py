@@ -1,10 +1,11 @@
 """Keeps a source open while it is wanted: pausing, resuming, and recovery when the device goes away."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
 
-from streamasr.audio.ring import Mark, Ring
+from streamasr.audio.ring import Ring
 from streamasr.audio.source import Source
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Gap
@@ -13,15 +14,17 @@ RETRY_SECONDS = 0.5
 
 
 class Capture:
-    """Each opening of the source puts a ring in `rings`, and `end` puts None. Use from one thread at a time."""
+    """Each opening of the source puts a ring in `queue`, and `end` puts None. Commands that come between
+    rings go there too. Use from one thread at a time."""
 
     def __init__(self, source: Source, paused: bool) -> None:
         self.source, self.paused = source, paused
-        self.rings: SimpleQueue[Ring | None] = SimpleQueue()
+        self.queue: SimpleQueue[Ring | Callable[[], None] | None] = SimpleQueue()
         self.ring: Ring | None = None
         self.started = False
         self.lost_at: float | None = None
         self._next_move = 0.0
+        self._last_heard = 0.0, 0.0
 
     def start(self) -> None:
         self.started = True
@@ -39,10 +42,14 @@ class Capture:
         if not self.paused:
             self.paused, self._next_move = True, time.monotonic() + linger
 
-    def mark(self, mark: Mark) -> bool:
-        if self.ring:
-            self.ring.mark(mark)
-        return self.ring is not None
+    def release(self) -> tuple[float, float]:
+        """Release a paused source at once. Return where the last ring's audio began and ended."""
+        self._close()
+        return self._last_heard
+
+    def mark(self, command: Callable[[], None]) -> None:
+        """Have the reader meet `command` after all the audio so far."""
+        (self.ring.mark if self.ring else self.queue.put)(command)
 
     def tend(self) -> Gap | None:
         """Call often. Returns the gap once a lost device is back, or no longer wanted."""
@@ -64,12 +71,14 @@ class Capture:
     def end(self) -> None:
         self._close()
         self.started = False
-        self.rings.put(None)
+        self.queue.put(None)
 
     def _open(self) -> None:
         self.ring = self.source.open()
-        self.rings.put(self.ring)
+        self.queue.put(self.ring)
 
     def _close(self) -> None:
         self.source.close()
+        if self.ring:
+            self._last_heard = self.ring.start, self.ring.end
         self.ring = None

@@ -5,12 +5,12 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from pathlib import Path
 
 import numpy as np
 
 from streamasr.audio.files import read_blocks
 from streamasr.audio.ring import CAPACITY_SECONDS, Ring
+from streamasr.paths import user_path
 from streamasr.units import RATE, Floats, samples
 
 BLOCK = samples(20)
@@ -51,7 +51,7 @@ class Playback:
         """Return standard input for "-", and otherwise the named file at the pace of real time."""
         if name == "-":
             return cls("standard input", read_pcm(0), paced=False)
-        blocks = read_blocks(Path(name).expanduser(), track)
+        blocks = read_blocks(user_path(name), track)
         blocks = chain(list(islice(blocks, 1)), blocks)  # A file that cannot be read fails now.
         return cls(name, (block[at : at + BLOCK] for block in blocks for at in range(0, block.size, BLOCK)), paced=True)
 

@@ -3,16 +3,23 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from streamasr.audio.microphone import Microphone
 from streamasr.audio.playback import Playback
 from streamasr.audio.ring import Ring
 from streamasr.audio.source import Source
 from streamasr.errors import StreamasrError
-from streamasr.settings import Settings
 from streamasr.units import Floats
 
 TICK_SECONDS = 0.05
+
+
+class SourceSettings(NamedTuple):
+    input: str
+    track: int
+    device: str
+    microphone: bool
 
 
 def nothing() -> Iterator[Floats]:
@@ -20,9 +27,9 @@ def nothing() -> Iterator[Floats]:
     yield from ()
 
 
-def choose_source(settings: Settings) -> Source:
+def choose_source(settings: SourceSettings) -> Source:
     if settings.input:
-        return Playback.of(settings.input)
+        return Playback.of(settings.input, settings.track)
     return Microphone(settings.device) if settings.microphone else Playback("no microphone", nothing(), paced=False)
 
 

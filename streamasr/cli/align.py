@@ -5,10 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from streamasr.audio.files import read_blocks
+from streamasr.audio.files import read_timed
 from streamasr.cli.files import warn
 from streamasr.errors import StreamasrError
-from streamasr.recognition.align import align
+from streamasr.evaluation.align import align
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.text.formats.textgrid import textgrid
 from streamasr.textfiles import read_text
@@ -19,7 +19,7 @@ def run(arguments: Namespace) -> None:
     if os.path.exists(text) or re.fullmatch(r"\S+\.txt", text):  # noqa: PTH110 (Path.exists fails on long text)
         text = read_text(Path(text))
     recognizer = Recognizer(arguments.settings().updated({"punctuation": False, "capitals": False}))
-    words, phones, seconds = align(recognizer, read_blocks(arguments.file, arguments.track, warn), text)
+    words, phones, seconds = align(recognizer, read_timed(arguments.file, recognizer.settings.track, warn), text)
     if arguments.phones and not phones:
         raise StreamasrError("this model knows no phones: use --model sphinx")
     if arguments.format == "textgrid":

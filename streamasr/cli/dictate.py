@@ -4,20 +4,26 @@ import threading
 from argparse import Namespace
 from contextlib import ExitStack, suppress
 from functools import partial
+from pathlib import Path
+from typing import Any
 
-from streamasr.client import Client, Disconnected
+from streamasr.cli.ctl import RELOAD_SECONDS
+from streamasr.cli.main import LIVE
+from streamasr.client import Client, Disconnected, Lease
 from streamasr.dictation.desktops import find_desktop
 from streamasr.dictation.keys import parse_chord
+from streamasr.dictation.link import under_lease
 from streamasr.dictation.session import Session
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Status
+from streamasr.settings import FILES, Settings
 from streamasr.system.screen import notify
 
 
-def hotkey_moved(client: Client, push_to_talk: bool, down: bool) -> None:
+def hotkey_moved(lease: Lease, push_to_talk: bool, down: bool) -> None:
     try:
         if push_to_talk or down:
-            client.command(("hold" if down else "pause") if push_to_talk else "toggle")
+            lease.command(("hold" if down else "pause") if push_to_talk else "toggle")
     except StreamasrError as error:
         notify(str(error))
 
@@ -28,27 +34,38 @@ def daemon_answers(client: Client) -> bool:
     return False
 
 
+def asked_of_the_daemon(arguments: Namespace, settings: Settings) -> dict[str, Any]:
+    """Return the settings of recognition that were given by flag or by --config. The daemon has its own folder."""
+    usual = Settings() if arguments.config else settings
+    names = [*LIVE, "track", "replacements"]
+    asked = [name for name in names if name in arguments.flags or getattr(settings, name) != getattr(usual, name)]
+    values = {name: getattr(settings, name) for name in asked}
+    return values | {name: str(Path(file).absolute()) for name, file in values.items() if name in FILES and file}
+
+
 def run(arguments: Namespace) -> None:
     settings = arguments.settings()
-    desktop, client = find_desktop(settings), Client(settings.pub, settings.control, key=settings.key)
-    session = Session(settings, desktop, client, notify)
-    if settings.hotkey:
-        desktop.on_hotkey(parse_chord(settings.hotkey), partial(hotkey_moved, client, settings.push_to_talk))
+    desktop, client = find_desktop(settings), Client(settings.pub, settings.control, RELOAD_SECONDS, settings.key)
+    paused, live = settings.paused or bool(settings.hotkey), {"early_punctuation": True} if settings.live else {}
     with ExitStack() as stack:
-        own = arguments.own_daemon and not daemon_answers(client)
+        lease = stack.enter_context(Lease(client))
+        session = Session(settings, desktop, lease, notify)
+        if settings.hotkey:
+            desktop.on_hotkey(parse_chord(settings.hotkey), partial(hotkey_moved, lease, settings.push_to_talk))
+        own = arguments.own_daemon and not daemon_answers(Client("", settings.control, key=settings.key))
+        events = client.events("speech", "final", "status", *["partial"] * settings.live, replay=own)
         if own:
             from streamasr.cli.serve import started  # With a daemon running, dictation loads no model code.
 
-            paused = settings.paused or bool(settings.hotkey)
-            daemon = stack.enter_context(started(lambda: arguments.settings().updated({"paused": paused})))
+            daemon = stack.enter_context(started(lambda: arguments.settings().updated({"paused": paused} | live)))
             server = threading.Thread(target=daemon.serve)
             server.start()
             stack.callback(server.join)
             stack.callback(daemon.listener.stop)
         else:
             signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-            stack.callback(session.end)
-        for event in client.events("speech", "final", "status", *["partial"] * settings.live, replay=own):
+            events = under_lease(events, lease, asked_of_the_daemon(arguments, settings) | live, paused)
+        for event in events:
             session.handle(event)
             if own and (isinstance(event, Disconnected) or (isinstance(event, Status) and event.state == "stopped")):
                 break

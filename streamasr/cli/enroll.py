@@ -2,13 +2,13 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-from streamasr.audio.playback import Playback
-from streamasr.audio.sources import choose_source, running
+from streamasr.audio.sources import SourceSettings, choose_source, running
 from streamasr.cli.files import printing_beside, source_file
 from streamasr.cli.train import checked_outputs, plan_of, train_and_write
 from streamasr.errors import StreamasrError
 from streamasr.language.phrases import parse_entries
 from streamasr.language.tables import read_list
+from streamasr.paths import user_path
 from streamasr.training.enrolment import record
 from streamasr.training.examples import words_in
 from streamasr.training.recordings import Recordings
@@ -28,10 +28,10 @@ def run(arguments: Namespace) -> None:
     if not phrases or not all(map(words_in, phrases)):
         raise StreamasrError("each phrase needs a word")
     inputs = [Path(given) for given in arguments.phrases if is_list(given)]
-    inputs += [source_file(settings.input).expanduser()] if settings.input else []
+    inputs += [user_path(str(source_file(settings.input)))] if settings.input else []
     kept = Recordings(arguments.keep, inputs) if arguments.keep else None
     outputs = checked_outputs(arguments, *inputs, kept.manifest if kept else None)
-    source = Playback.of(settings.input, arguments.track) if settings.input else choose_source(settings)
+    source = choose_source(settings.part(SourceSettings))
     with printing_beside(arguments.out):
         with running(source) as ring:
             for example in record(ring, phrases, arguments.examples, partial(print, flush=True)):

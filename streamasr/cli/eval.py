@@ -1,6 +1,6 @@
 from argparse import Namespace
 
-from streamasr.audio.files import read_blocks
+from streamasr.audio.files import read_timed
 from streamasr.cli.files import outputs_of, recognizer_files, warn
 from streamasr.cli.progress import progress_bar
 from streamasr.evaluation import report
@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> None:
         recognizer = Recognizer(settings.updated({"model": model}))
         with progress_bar() as progress:
             heard = [
-                spoken(recognizer.transcribe(read_blocks(clip.path, arguments.track, warn), clip.path.stem))
+                spoken(recognizer.transcribe(read_timed(clip.path, settings.track, warn), clip.path.stem))
                 for clip in progress.track(clips, description="Clips")
             ]
         return align_words([clip.text for clip in clips], heard, arguments.verbatim)

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, redirect_stdout
 from pathlib import Path
 
 from streamasr.outputs import STDOUT, Outputs, descriptor_of
+from streamasr.paths import user_path
 from streamasr.settings import FILES, Settings, user_config
 
 
@@ -21,7 +22,7 @@ def recognizer_files(settings: Settings) -> list[Path]:
     """Return the files, and the model's folder, that a recognizer with these settings reads."""
     names = [getattr(settings, name) for name in FILES if name != "lattices"]
     names += [] if settings.model in ("parakeet", "sphinx") else [settings.model]
-    return [Path(name).expanduser() for name in names if name]
+    return [user_path(name) for name in names if name]
 
 
 def outputs_of(arguments: Namespace, *inputs: Path) -> Outputs:

@@ -79,7 +79,7 @@ def build_parser() -> ArgumentParser:
     listen = command("listen", "show what the microphone hears, with no daemon", *LIVE, "key")
     listen.add_argument("--remote", metavar="ENDPOINT", help="have the daemon with these --streams do the work")
     listen.add_argument("--publish", metavar="NAME", help="with --remote, let its subscribers see this stream")
-    command("serve", "run the daemon in the foreground", *LIVE, "pub", "control", *SERVING, "history", "paused")
+    serve = command("serve", "run the daemon in the foreground", *LIVE, "pub", "control", *SERVING, "history", "paused")
     subscribe = command("subscribe", "print a daemon's events", *SOCKETS)
     subscribe.add_argument("topics", nargs="*", metavar="TOPIC", help=f"any of {', '.join(EVENTS)} (default: all)")
     subscribe.add_argument("--json", action="store_true", help="print each event as a line of JSON")
@@ -133,9 +133,13 @@ def build_parser() -> ArgumentParser:
     command("devices", "list the microphones")
     for writer in transcribe, evaluate, train, enroll, lm, service:
         writer.add_argument("--overwrite", action="store_true", help="replace outputs that exist, but never an input")
-    for reader in transcribe, evaluate, train, enroll, align:
+    for reader in transcribe, evaluate, train, enroll, align, listen, serve, dictate:
         reader.add_argument(
-            "--track", type=track_number, default=0, metavar="N", help="the audio track, from 1 (default: the file's)"
+            "--track",
+            type=track_number,
+            default=SUPPRESS,
+            metavar="N",
+            help="the audio track, from 1 (default: the file's)",
         )
     return parser
 
@@ -144,6 +148,7 @@ def parse(argv: list[str] | None) -> Namespace:
     """`settings()` on the result reads the settings file anew, under the flags."""
     arguments = build_parser().parse_args(argv)
     flags = {name: value for name, value in vars(arguments).items() if name in Settings.__struct_fields__}
+    arguments.flags = flags
     arguments.settings = partial(load_settings, arguments.config, **flags)
     return arguments
 

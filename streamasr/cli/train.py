@@ -38,4 +38,4 @@ def run(arguments: Namespace) -> None:
     outputs = checked_outputs(arguments, arguments.manifest, arguments.alignments, *(clip.path for clip in clips))
     clips = with_times(clips, arguments.alignments) if arguments.alignments else clips
     with printing_beside(arguments.out):
-        train_and_write(read_examples(clips, arguments.track), plan, arguments.out, outputs)
+        train_and_write(read_examples(clips, arguments.flags.get("track", 0)), plan, arguments.out, outputs)

@@ -7,15 +7,16 @@ import msgspec
 from rich.markup import escape
 from rich.progress import Progress
 
-from streamasr.audio.files import duration, read_blocks
+from streamasr.audio.files import duration, read_timed
 from streamasr.audio.playback import read_pcm
+from streamasr.audio.ring import Lost
 from streamasr.cli.files import outputs_of, recognizer_files, source_file, warn
 from streamasr.cli.progress import progress_bar
 from streamasr.errors import StreamasrError
 from streamasr.outputs import Outputs, is_stream
 from streamasr.protocol import Final, Sequencer
-from streamasr.recognition.lattices import unused_name
 from streamasr.recognition.recognizer import Recognizer
+from streamasr.search.saving import unused_name
 from streamasr.text.continued import join_continued
 from streamasr.text.formats.subtitles import subtitles
 from streamasr.units import RATE, Floats
@@ -27,12 +28,12 @@ def printable(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
-def tracked_blocks(name: str, track: int, progress: Progress) -> Iterator[Floats]:
+def tracked_blocks(name: str, track: int, progress: Progress) -> Iterator[Floats | Lost]:
     task, empty = progress.add_task(escape(printable(name)), total=None if name == "-" else duration(Path(name))), True
     try:
-        for block in read_pcm(0) if name == "-" else read_blocks(Path(name), track, warn):
+        for block in read_pcm(0) if name == "-" else read_timed(Path(name), track, warn):
             yield block
-            progress.advance(task, block.size / RATE)
+            progress.advance(task, block.seconds if isinstance(block, Lost) else block.size / RATE)
             empty = False
     finally:
         progress.remove_task(task)
@@ -96,7 +97,7 @@ def run(arguments: Namespace) -> int:
     recognizer, status = Recognizer(settings), int(len(jobs) < len(names))
     with progress_bar() as progress:
         for name, path in jobs:
-            blocks = tracked_blocks(name, arguments.track, progress)
+            blocks = tracked_blocks(name, settings.track, progress)
             finals = recognizer.transcribe(blocks, lattice_name(name, settings.lattices))
             lines = formatted(finals, printable(name), form, labelled=len(names) > 1 and not path)
             try:

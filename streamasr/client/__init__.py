@@ -2,5 +2,6 @@
 
 from streamasr.client.blocking import Client
 from streamasr.client.follower import Disconnected, Missed
+from streamasr.client.lease import Lease
 
-__all__ = ["Client", "Disconnected", "Missed"]
+__all__ = ["Client", "Disconnected", "Lease", "Missed"]

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, TypeVar
 
 import msgpack
@@ -11,6 +10,7 @@ import zmq
 from streamasr.addresses import default_endpoint, needs_own_key
 from streamasr.errors import StreamasrError
 from streamasr.keys import local_key, read_key
+from streamasr.paths import user_path
 from streamasr.protocol import EVENTS
 
 CONNECT_MS = 700
@@ -20,7 +20,7 @@ S = TypeVar("S", bound=zmq.Socket)
 def present_key(socket: zmq.Socket, endpoint: str, key: str) -> None:
     if endpoint.startswith("tcp://") and (key or needs_own_key(endpoint)):
         socket.curve_publickey, socket.curve_secretkey, socket.curve_serverkey = read_key(
-            Path(key).expanduser() if key else local_key()
+            user_path(key) if key else local_key()
         )
 
 
@@ -40,8 +40,11 @@ class Connection:
         if unknown := set(topics) - set(EVENTS):
             socket.close()
             raise StreamasrError(f"unknown topic '{min(unknown)}': the topics are {', '.join(EVENTS)}")
-        for topic in {*topics, "status"} if topics else {""}:
-            socket.subscribe(topic)
+        return self.subscribed(socket, {*topics, "status"} if topics else {""})
+
+    def subscribed(self, socket: S, prefixes: Collection[str]) -> S:
+        for prefix in prefixes:
+            socket.subscribe(prefix)
         return self._connected(socket, self._pub or default_endpoint("pub"))
 
     def _redial(self, socket: zmq.Socket) -> None:

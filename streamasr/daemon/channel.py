@@ -11,10 +11,11 @@ from collections.abc import Callable
 from streamasr.audio.playback import from_pcm
 from streamasr.audio.ring import Ring
 from streamasr.errors import StreamasrError
-from streamasr.nn.scheduler import Scheduler, Stages, runner
+from streamasr.nn.scheduler import Scheduler, Stages
 from streamasr.protocol import Event, Open
-from streamasr.recognition.stream import Stream
-from streamasr.recognition.transcriber import Transcriber
+from streamasr.recognition.feeder import Feeder
+from streamasr.recognition.setup import Setup
+from streamasr.recognition.stream import Options, Stream
 
 RING_SECONDS, ROOM_SECONDS = 12, 10
 AHEAD_SECONDS = 2.0
@@ -24,20 +25,29 @@ Deliver = Callable[[Event], None]
 
 
 class Channel:
-    """Recognises what is sent, on a thread of its own. `deliver` is called on the event loop."""
+    """Recognises what is sent, on a thread of its own. `deliver` is called on the event loop.
 
-    def __init__(self, request: Open, stream: Stream, scheduler: Scheduler, deliver: Deliver) -> None:
+    Only that thread holds the stream, whose memory is so given back as soon as it ends.
+    """
+
+    def __init__(self, request: Open, setup: Setup, scheduler: Scheduler, deliver: Deliver) -> None:
         self._loop, self._deliver, self._scheduler = asyncio.get_running_loop(), deliver, scheduler
         self._ring, self._odd_byte = Ring(request.rate, 1, 0.0, RING_SECONDS), b""
         self._origin: float | None = None
         self._abandoned = False
-        self.transcriber = Transcriber(stream, self._emit, lambda: request.partials and not self.bulk)
-        self._ended: asyncio.Future[Exception | None] = self._loop.create_future()
-        threading.Thread(target=self._recognise, name="channel", daemon=True).start()
+        self._feeder: Feeder | None = None
+        self._heard = 0.0
+        self._ended: asyncio.Future[str] = self._loop.create_future()
+        threading.Thread(target=self._run, args=[request, setup], name="channel", daemon=True).start()
 
     @property
     def bulk(self) -> bool:
         return self._origin is not None and self._ring.end > time.monotonic() - self._origin + AHEAD_SECONDS
+
+    @property
+    def heard(self) -> float:
+        """Seconds."""
+        return feeder.stream.seconds if (feeder := self._feeder) else self._heard
 
     @property
     def backlog(self) -> float:
@@ -59,7 +69,8 @@ class Channel:
         done = self._loop.create_future()
 
         def mark() -> None:
-            self.transcriber.report(self.transcriber.stream.flush() if flush else [])
+            if flush and self._feeder:
+                self._feeder.obey(Stream.flush)
             self._loop.call_soon_threadsafe(done.set_result, None)
 
         self._ring.mark(mark)
@@ -76,26 +87,32 @@ class Channel:
 
     def _check(self) -> None:
         if self._ended.done() and (error := self._ended.result()):
-            raise StreamasrError(f"recognition failed: {error!r}")
+            raise StreamasrError(f"recognition failed: {error}")
 
     def _emit(self, event: Event) -> None:
         self._loop.call_soon_threadsafe(self._deliver, event)
 
-    def _recognise(self) -> None:
-        def run(stages: Stages, frames: int) -> None:
-            if self._abandoned:
-                raise ConnectionAbortedError
-            self._scheduler.run(stages, frames, self.bulk)
+    def _run_pass(self, stages: Stages, frames: int) -> None:
+        if self._abandoned:
+            raise ConnectionAbortedError
+        self._scheduler.run(stages, frames, self.bulk)
 
-        failure = None
+    def _run(self, request: Open, setup: Setup) -> None:
+        failure = ""
         try:
-            if sys.platform == "linux":  # There, each thread has a priority of its own.
-                os.nice(NICENESS)
-            runner.set(run)
-            self.transcriber.drain(self._ring)
-        except ConnectionAbortedError:  # Subscribers to a published stream are still owed a final.
-            self.transcriber.report(self.transcriber.stream.cancel())
+            self._recognise(request, setup)
         except Exception as error:
-            failure = error
+            failure = repr(error)
             logging.getLogger(__name__).exception("a client's stream has failed")
+        self._heard, self._feeder = self.heard, None
         self._loop.call_soon_threadsafe(self._ended.set_result, failure)
+
+    def _recognise(self, request: Open, setup: Setup) -> None:
+        if sys.platform == "linux":  # There, each thread has a priority of its own.
+            os.nice(NICENESS)
+        stream = Stream(setup, Options(request.name, run_pass=self._run_pass))
+        self._feeder = Feeder(stream, self._emit, lambda: request.partials and not self.bulk)
+        try:
+            self._feeder.drain(self._ring)
+        except ConnectionAbortedError:  # Subscribers to a published stream are still owed a final.
+            self._feeder.obey(Stream.cancel)

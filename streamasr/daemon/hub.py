@@ -3,11 +3,10 @@
 import asyncio
 import os
 from collections import Counter
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from functools import lru_cache
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import lru_cache, partial
 
-import numpy as np
 from msgspec.structs import replace
 
 from streamasr.daemon.channel import Channel, Deliver
@@ -18,7 +17,7 @@ from streamasr.protocol import LOCAL_STREAM, Event, Final, Open, Sequencer
 from streamasr.recognition.listener import Listener
 from streamasr.recognition.setup import Setup, build_setup
 from streamasr.recognition.stream import Stream
-from streamasr.recognition.timeline import SharedScorer, Timeline
+from streamasr.recognition.transcribers import Tap
 from streamasr.settings import Settings
 from streamasr.units import RATE
 
@@ -32,6 +31,7 @@ PRIVATE = {"wake": "", "keywords": "", "lattices": "", "replacements": {}, "earl
 def settings_for(request: Open, own: Settings) -> Settings:
     changes = PRIVATE | {"grammar": "", "nbest": request.nbest, "endpoint": request.endpoint or own.endpoint}
     changes |= {"grammar": "grammar", "lm": ""} if request.grammar else {}
+    changes |= {"wake": own.wake} if request.microphone else {}  # A tap's grammar must let that phrase pass.
     changes |= {} if request.written else dict.fromkeys(["punctuation", "capitals", "numbers", "drop_fillers"], False)
     return own.updated(changes, "the stream")
 
@@ -50,7 +50,7 @@ class Hub:
 
     def _new_setup(self, request: Open) -> Setup:
         settings = settings_for(request, self.listener.settings)
-        return build_setup(settings, self.listener.transcriber.stream.model, sent=request)
+        return build_setup(settings, self.listener.configuration.setup.model, sent=request).without_keywords()
 
     def _check(self, request: Open) -> None:
         most = self.listener.settings.max_streams
@@ -98,42 +98,33 @@ class Hub:
     async def channel(self, request: Open, deliver: Deliver) -> AsyncIterator[Channel]:
         """Audio that is not yet recognised when the block ends is discarded."""
         async with self._admitted(request, deliver) as (setup, numbered):
-            stream = Stream(self.listener.transcriber.stream.model, setup, True, request.name)
-            channel = Channel(request, stream, self.scheduler, numbered)
+            channel = Channel(request, setup, self.scheduler, numbered)
             self.channels.add(channel)
             try:
                 yield channel
             finally:
                 self.channels.remove(channel)
-                self.counts["seconds"] += round(stream.seconds)
+                self.counts["seconds"] += round(channel.heard)
                 await channel.close(finish=False)
 
-    @asynccontextmanager
-    async def tap(self, request: Open, deliver: Deliver) -> AsyncIterator[Stream]:
-        """A further stream on the daemon's microphone, which searches the scores that are made for that."""
+    async def tap(self, request: Open, deliver: Deliver, opened: Callable[[], None], closed: asyncio.Future) -> None:
+        """Search the microphone's frames for a client, until `closed` is done and the last final is delivered."""
         async with self._admitted(request, deliver) as (setup, numbered):
-            transcriber = self.listener.transcriber
-            main = transcriber.stream
-            timeline = main.timeline or Timeline(main.model.traits, await asyncio.to_thread(silent_frame, main))
-            main.timeline = main.timeline or timeline
-            tap = Stream(main.model, setup, True, request.name, SharedScorer(main.timeline, main.score_until))
-            tap.partials = request.partials
             loop = asyncio.get_running_loop()
+            failed: asyncio.Future[Exception] = loop.create_future()
 
-            def emit(event: Event) -> None:
-                loop.call_soon_threadsafe(numbered, event)
+            def on_loop(call: Callable[..., None], argument: object) -> None:
+                with suppress(RuntimeError):  # The listener outlasts the loop.
+                    loop.call_soon_threadsafe(call, argument)
 
-            transcriber.taps = transcriber.taps | {tap: emit}
+            emit, fail = partial(on_loop, numbered), partial(on_loop, failed.set_result)
+            tap = Tap(setup, request.name, request.partials, emit, fail)
+            self.listener.submit(partial(Stream.open_tap, tap=tap))
             try:
-                yield tap
+                opened()
+                await asyncio.wait([closed, failed], return_when=asyncio.FIRST_COMPLETED)
             finally:
-                transcriber.taps = {other: emit for other, emit in transcriber.taps.items() if other is not tap}
-                main.timeline = main.timeline if transcriber.taps else None
-
-
-def silent_frame(stream: Stream) -> np.ndarray:
-    """Return the model's scores for the quiet after a click."""
-    scorer, audio = stream.model.scorer(), np.random.default_rng(0).normal(0, 1e-4, RATE).astype(np.float32)
-    audio[: RATE // 10] *= 1000
-    scorer.push(audio)
-    return scorer.close(RATE).values[-2]
+                done = self.listener.submit(partial(Stream.close_tap, tap=tap))
+            await asyncio.wrap_future(done)
+            if failed.done():
+                raise StreamasrError(f"recognition failed: {failed.result()!r}")

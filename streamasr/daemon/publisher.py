@@ -7,9 +7,13 @@ from collections.abc import Callable
 
 import zmq
 
-from streamasr.protocol import EVENTS, Event, Final, History, Request, Sequencer, pack
+from streamasr.protocol import EVENTS, LEASE, Event, Final, History, Request, Sequencer, pack
 
 MAX_HISTORY = 10_000
+
+
+def matters(prefix: bytes) -> bool:
+    return prefix.startswith(LEASE.encode()) or any(topic.encode().startswith(prefix) for topic in EVENTS)
 
 
 class Publisher:
@@ -41,6 +45,12 @@ class Publisher:
             self._read_subscriptions()
             return bool(self.watchers) or topic.encode().startswith(tuple(self._prefixes))
 
+    def holds(self, lease: str) -> bool:
+        """Whether someone subscribes to the lease. A subscription ends with its connection, and so its process."""
+        with self._lock:
+            self._read_subscriptions()
+            return (LEASE + lease).encode() in self._prefixes
+
     def history(self, request: Request) -> History:
         """A `since` that counts another run's finals says nothing of ours, so all of ours are new to it."""
         since = max(0, request.since) if request.run in (None, "", self.run) else 0
@@ -67,7 +77,7 @@ class Publisher:
     def _read_subscriptions(self) -> None:
         while self._socket.poll(0):
             message = self._socket.recv()
-            if message.startswith(b"\1") and any(topic.encode().startswith(message[1:]) for topic in EVENTS):
+            if message.startswith(b"\1") and matters(message[1:]):
                 self._prefixes.add(message[1:])
             elif message.startswith(b"\0"):
                 self._prefixes.discard(message[1:])

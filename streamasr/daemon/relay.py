@@ -9,11 +9,11 @@ import numpy as np
 
 from streamasr.audio.playback import to_pcm
 from streamasr.audio.ring import SILENCE_DB, Lost, decibels
-from streamasr.audio.sources import choose_source, running
+from streamasr.audio.sources import SourceSettings, choose_source, running
 from streamasr.client.remote import RemoteStream
+from streamasr.language.tables import read_list
 from streamasr.protocol import Event, Gap, Status
 from streamasr.settings import Settings
-from streamasr.textfiles import read_text
 
 
 class Relay:
@@ -22,7 +22,7 @@ class Relay:
     def __init__(
         self, settings: Settings, endpoint: str, emit: Callable[[Event], None], partials: bool, name: str | None
     ) -> None:
-        lists = {key: read_text(Path(file)) for key in ("hotwords", "grammar") if (file := getattr(settings, key))}
+        lists = {key: read_list(Path(file)) for key in ("hotwords", "grammar") if (file := getattr(settings, key))}
         self._options: dict[str, Any] = {
             "endpoint": settings.endpoint,
             "nbest": settings.nbest,
@@ -30,7 +30,11 @@ class Relay:
             **lists,
         }
         self._options |= {"name": name, "publish": True} if name else {}
-        self._source, self._address, self._emit = choose_source(settings), (endpoint, settings.key), emit
+        self._source, self._address, self._emit = (
+            choose_source(settings.part(SourceSettings)),
+            (endpoint, settings.key),
+            emit,
+        )
         self._stopping, self._stopped, self._errors = threading.Event(), threading.Event(), list[Exception]()
         self._level_db = SILENCE_DB
 
@@ -59,12 +63,16 @@ class Relay:
                 running(self._source, self._stopping) as ring,
                 RemoteStream(*self._address, rate=ring.rate, **self._options) as stream,
             ):
+                sent = 0
                 for item in ring:
-                    if isinstance(item, Lost):
-                        self._emit(Gap(ring.end - item.seconds, ring.end, item.reason))
+                    audio = np.zeros(0, np.float32)
+                    if isinstance(item, Lost):  # Silence takes its place, so that the daemon's clock keeps up.
+                        self._emit(Gap(sent / ring.rate, sent / ring.rate + item.seconds, item.reason))
+                        audio = np.zeros(round(item.seconds * ring.rate), np.float32)
                     elif isinstance(item, np.ndarray):
-                        self._level_db = decibels(item)
-                    self._report(stream.feed(to_pcm(item) if isinstance(item, np.ndarray) else b""))
+                        audio, self._level_db = item, decibels(item)
+                    sent += audio.size
+                    self._report(stream.feed(to_pcm(audio)))
                 self._report(stream.close())
         except Exception as error:
             self._errors.append(error)

@@ -1,5 +1,6 @@
 """The daemon: a listener whose events are published, under the orders of a control socket."""
 
+import logging
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -10,6 +11,7 @@ import msgspec
 import zmq
 
 from streamasr.addresses import default_endpoint
+from streamasr.daemon.control import Control
 from streamasr.daemon.heap import trimmed_heap
 from streamasr.daemon.publisher import Publisher
 from streamasr.daemon.sockets import bound, receive
@@ -32,7 +34,6 @@ class Daemon:
 
     def __init__(self, read_settings: Callable[[], Settings]) -> None:
         self._read_settings = read_settings
-        self._overrides: dict[str, Any] = {}
 
     def __enter__(self) -> Self:
         settings = self._read_settings()
@@ -51,6 +52,7 @@ class Daemon:
             self.listener = stack.enter_context(
                 Listener(settings, publisher.publish, lambda: publisher.wants("partial"))
             )
+            self._commands = Control(self.listener, publisher, self._read_settings)
             if settings.streams or settings.wyoming or settings.websocket:
                 from streamasr.daemon.gateways.runner import Gateways
 
@@ -68,42 +70,28 @@ class Daemon:
             status = self.listener.status()
             if status.state != "loading" and status.lag_ms < HUNG_MS:
                 tell_systemd("READY=1\nWATCHDOG=1")
+            self._commands.end_leases()
             with suppress(zmq.Again):
-                self._control.send(pack(self._reply(receive(self._control))))
+                self._control.send(self._reply(receive(self._control)))
                 answered = time.monotonic()
         # A client with ZMQ_IMMEDIATE drops an answer that it has not read when the connection closes.
         time.sleep(max(0.0, answered + POLL_MS / 1000 - time.monotonic()))
 
-    def _reply(self, frames: list[bytes]) -> dict[str, Any]:
+    def _reply(self, frames: list[bytes]) -> bytes:
+        """No command ends the daemon by failing."""
         try:
-            return {"ok": True, **self._obey(parse_request(frames))}
-        except StreamasrError as error:
-            return {"ok": False, "error": str(error)}
-
-    def _reload(self, changes: dict[str, Any]) -> None:
-        """`changes` override the file and the flags from now on, unless they are refused."""
-        self.listener.configure(self._read_settings().updated(self._overrides).updated(changes))
-        self._overrides |= changes
+            return pack({"ok": True, **self._obey(parse_request(frames))})
+        except Exception as error:
+            if not isinstance(error, StreamasrError):
+                logging.getLogger(__name__).exception("a command has failed")
+            cause = str(error) if isinstance(error, StreamasrError) else repr(error)
+            return pack({"ok": False, "error": cause.encode(errors="replace").decode()})
 
     def _obey(self, request: Request) -> dict[str, Any]:
-        listener = self.listener
         if request.cmd == "history":
             return msgspec.structs.asdict(self._publisher.history(request))
-        actions: dict[str, Callable[[], None]] = {
-            "status": lambda: None,
-            "pause": listener.pause,
-            "resume": listener.resume,
-            "toggle": listener.resume if listener.paused else listener.pause,
-            "flush": listener.flush,
-            "cancel": listener.cancel,
-            "forget": self._publisher.forget,
-            "reload": lambda: self._reload(request.settings),
-            "hold": lambda: listener.resume(held=True),
-            "sleep": lambda: listener.sleep(request.until),
-            "stop": listener.stop,
-        }
-        actions[request.cmd]()
-        status = msgspec.structs.asdict(listener.status())
+        self._commands.obey(request)
+        status = msgspec.structs.asdict(self.listener.status())
         return {key: value for key, value in status.items() if key not in Event.__struct_fields__} | {
             "run": self._publisher.run,
             "finals": self._publisher.finals(LOCAL_STREAM),

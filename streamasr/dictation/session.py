@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from streamasr.client import Client
+from streamasr.client import Lease
 from streamasr.dictation.commands import WAKE, Command, Commands
 from streamasr.dictation.desktops.base import Desktop
 from streamasr.dictation.document import Document
@@ -28,8 +28,8 @@ CUES |= {"no_signal": "The microphone is silent. Is it muted?", "no_device": "Th
 
 
 class Session:
-    def __init__(self, settings: Settings, desktop: Desktop, client: Client, notify: Callable[[str], None]) -> None:
-        self._settings, self._desktop, self._client, self._notify = settings, desktop, client, notify
+    def __init__(self, settings: Settings, desktop: Desktop, lease: Lease, notify: Callable[[str], None]) -> None:
+        self._settings, self._desktop, self._lease, self._notify = settings, desktop, lease, notify
         self._typist = Typist(desktop, parse_chord(settings.paste) if settings.paste else None)
         self._commands, self._document = Commands(settings.commands), Document(settings.capitals)
         self._state = self._run = ""
@@ -55,21 +55,10 @@ class Session:
                     self._forget()
                     self._keep(event, error)
 
-    def end(self) -> None:
-        """Leave the daemon as we found it."""
-        with suppress(StreamasrError):
-            if self._state == "asleep":
-                self._client.command("sleep", until="")
-            if self._settings.live:
-                self._client.command("reload", settings={"early_punctuation": self._settings.early_punctuation})
-
     def _follow(self, status: Status) -> None:
         if status.state not in ("loading", "stopped") and status.run != self._run:
             self._run = status.run
             self._forget()
-            if self._settings.live:
-                with suppress(StreamasrError):
-                    self._client.command("reload", settings={"early_punctuation": True})
         if status.state != self._state:
             self._state, self._changes = status.state, [*self._changes[-8:], time.monotonic()]
             if self._settings.cues and status.state in CUES:
@@ -102,7 +91,7 @@ class Session:
         if self._interrupted:
             raise StreamasrError("the keyboard or mouse was used in mid-sentence")
         if is_locked():
-            self._client.command("pause")
+            self._lease.client.command("pause")  # This outlasts the dictation.
             raise StreamasrError("the screen is locked")
 
     def _type_partial(self, partial: Partial) -> None:
@@ -151,7 +140,7 @@ class Session:
                 self._document.add_exact(" " * (self._spelling and not self._document.text.endswith(" ")))
                 self._spelling = False
             case "sleep":
-                self._client.command("sleep", until=WAKE)
+                self._lease.command("sleep", until=WAKE)
             case "press":
                 self._typist.show(self._document.text)
                 for chord in command.chords:

@@ -24,7 +24,7 @@ COLUMNS = {
     "remark": re.compile(r"(note|comment|remark|description)s?|id|"),
 }
 DOUBTS = {
-    r"[^\W\d],[^\W\d]|\D, [0-9.]+$": "commas separate cells only in a .csv file, or between quotes",
+    r"[^\W\d],[^\W\d]": "commas separate cells only in a .csv file, or between quotes",
     r"\S  +[0-9.]+$|[^\W\d][0-9]+:[0-9.]+$|[^\W\d].*[0-9],[0-9](\.[0-9]+)?$": "a weight comes after ': '",
     r"\|": "'|' separates nothing",
     r"\s#\s": "a comment needs a line of its own",
@@ -95,7 +95,7 @@ def cells_of(line: str, place: str, commas: bool = False) -> list[str]:
         return split(line, ",", place)
     if re.search(rf"[^\W\d],[^\W\d].*,{NUMBER}$", bare):
         raise StreamasrError(f"{place}: this looks like CSV; name the file .csv, quote the cells, or use tabs")
-    if weighted := re.fullmatch(rf"(.*[^0-9,]),+({NUMBER}),*", line):
+    if weighted := re.fullmatch(rf"(.*[^0-9,]),+ *({NUMBER}),*", line):
         return [weighted[1].strip(), weighted[2]]
     return split(line.rstrip(", "), "\t", place)
 

@@ -2,17 +2,24 @@
 
 from collections.abc import Sequence, Set
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from streamasr.errors import StreamasrError
 from streamasr.language.ngram.model import load_ngrams
 from streamasr.search.graph import Graph
 from streamasr.search.language import open_language
 from streamasr.search.space import Space
-from streamasr.settings import Settings
 
 LM_WEIGHT, WORD_BONUS = 0.4, 8.0
 """The bonus offsets what an n-gram model charges for any word, which would otherwise favour fewer words."""
+
+
+class LanguageSettings(NamedTuple):
+    lm: str = ""
+    lm_weight: float = 0.0
+    dictionary: str = ""
+    grammar: str = ""
+    search: str = "viterbi"
 
 
 class Vocabulary(Protocol):
@@ -39,7 +46,7 @@ class Pieces:
 
     word_bonus = WORD_BONUS
 
-    def __init__(self, graph: Graph, spellings: Sequence[str], settings: Settings) -> None:
+    def __init__(self, graph: Graph, spellings: Sequence[str], settings: LanguageSettings) -> None:
         if settings.dictionary:
             raise StreamasrError("this model uses no 'dictionary': list new words as hotwords")
         self._free, self._lm = Space(graph, open_language(spellings), spellings), settings.lm

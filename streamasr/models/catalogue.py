@@ -1,17 +1,16 @@
 """Tells from its name what kind a model is. Each kind is imported only when it is used."""
 
-from pathlib import Path
-
 from streamasr.models.model import AcousticModel
+from streamasr.paths import user_path
 
 
 def is_sphinx(name: str) -> bool:
-    folder = Path(name).expanduser()
+    folder = user_path(name)
     return name == "sphinx" or (name != "parakeet" and any([*folder.glob("mdef"), *folder.glob("*/mdef")]))
 
 
 def is_trained(name: str) -> bool:
-    return name not in ("parakeet", "sphinx") and Path(name).expanduser().is_file()
+    return name not in ("parakeet", "sphinx") and user_path(name).is_file()
 
 
 def is_conformer(name: str) -> bool:
@@ -29,11 +28,11 @@ def load_model(name: str, threads: int) -> AcousticModel:
     if is_sphinx(name):
         from streamasr.models.sphinx.model import Sphinx, bundled_folder
 
-        return Sphinx(bundled_folder() if name == "sphinx" else Path(name).expanduser().resolve())
+        return Sphinx(bundled_folder() if name == "sphinx" else user_path(name).resolve())
     if is_trained(name):
         from streamasr.models.trained.model import load_trained
 
-        return load_trained(Path(name).expanduser())
+        return load_trained(user_path(name))
     from streamasr.models.parakeet.model import Parakeet
 
     return Parakeet(name, threads)

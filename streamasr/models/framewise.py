@@ -1,30 +1,35 @@
-"""The scorer of models that judge each frame by itself and a few neighbours, and so need score it only once."""
+"""The encoder of models that judge each frame by itself and a few neighbours, and so need encode it only once."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Protocol
+from math import ceil, inf
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from streamasr.features.frames import HOP
-from streamasr.models.model import MAX_LENGTH, Scores, Traits
+from streamasr.models.model import Frames, Rejection, Timing
+from streamasr.nn.scheduler import RunPass, run_alone
 from streamasr.search.pruning import OTHER_WORDS, Pruning
 from streamasr.units import Floats, samples
 
-FRAMEWISE = Traits(
+TIMING = Timing(
     frame=HOP,
     window=samples(10_000),
-    peek_interval=samples(100),
+    live_window=samples(2000),
+    partial_interval=samples(100),
+    read_on=0,
     revises=False,
-    lead=0,
-    trail=HOP,
-    pruning=Pruning(18.0, 3000, 6.0, OTHER_WORDS, min_active=400, group_beams=(np.inf, 8.0, np.inf, np.inf)),
-    misfit=(5.0, 0.5),
+    word_lead=0,
+    word_tail=HOP,
 )
+PRUNING = Pruning(18.0, 3000, 6.0, OTHER_WORDS, min_active=400, group_beams=(inf, 8.0, inf, inf))
+REJECTION = Rejection(margin=5.0, margin_per_letter=0.5)
 WARM_UP = 150
 """Until so many frames have been heard, their mean is too uncertain for any to be settled."""
-MOST_FRAMES = 12
-LAST_SETTLED = (MAX_LENGTH - samples(1500)) // HOP
-"""An overlong utterance is cut between two words, which must be found among unsettled frames."""
+LIVE_BLOCK, FILE_BLOCK, STATISTICS_FRAMES = 10, 900, 3000
+"""Frames are normalised in fixed blocks, each by what has been heard up to its end, however the passes fall."""
+CATCH_UP_FRAMES = 20
 
 
 class Extractor(Protocol):
@@ -44,62 +49,101 @@ class Normaliser(Protocol):
     def update(self, utterance: Floats) -> None: ...
 
 
-class FramewiseScorer:
-    """`score` turns normalised features into scores, looking at most `reach` frames either way."""
+class Unnormalised:
+    frames = WARM_UP
 
-    def __init__(
-        self,
-        extractor: Extractor,
-        normaliser: Normaliser | None,
-        score: Callable[[Floats], Floats],
-        reach: int,
-        eager: bool = True,
-    ) -> None:
-        self._extractor, self._normaliser, self._score, self._reach = extractor, normaliser, score, reach
-        self._eager = eager
-        self.begin(0)
+    def apply(self, frames: Floats, utterance: Floats) -> Floats:
+        return frames
 
-    def begin(self, start: int) -> None:
-        self._extractor.restart()
-        self._features = self._extractor.push(np.zeros(0, np.float32))
+    def update(self, utterance: Floats) -> None:
+        """There is nothing to remember."""
+
+
+class Stages(NamedTuple):
+    """`encode` takes normalised features, and looks at most `reach` frames either way. If it is `costly`, partial
+    passes give only frames that they can settle, and few at a time, so that all passes take about as long."""
+
+    extractor: Extractor
+    normaliser: Normaliser
+    encode: Callable[[Floats], Floats]
+    reach: int
+    costly: bool = False
+
+
+class FramewiseEncoder:
+    """Frames are counted from the oldest that is still kept."""
+
+    def __init__(self, stages: Stages, live: bool) -> None:
+        self._stages, self._block = stages, LIVE_BLOCK if live else FILE_BLOCK
+        self._begin()
+
+    def _begin(self) -> None:
+        self._stages.extractor.restart()
+        self._features = self._stages.extractor.push(np.zeros(0, np.float32))
+        self._normalised: list[Floats] = []
         self._audio: list[Floats] = []
-        self._settled = self._scored = 0
+        self._settled = self._final_end = self._dropped = 0
 
     def push(self, audio: Floats) -> None:
         self._audio.append(audio)
 
-    def peek(self, hurry: bool) -> Scores:
-        """Unless it is `eager`, this scores only frames that it can settle, and few at a time, so that all
-        passes cost about the same. The last frames lack their neighbours, and would only be searched again."""
-        heard = len(self._heard())
-        if not (self._eager or self._is_warm(heard)):
-            return Scores(self._score(self._features[:1])[:0], 0)
-        end = heard if self._eager else min(heard, self._scored + MOST_FRAMES)
-        values, settled, _ = self._scores(end, heard)
-        return Scores(values[: max(settled, len(values) - self._reach)], settled, (heard - end) * HOP)
+    def partial_pass(self, quick: bool) -> Frames:
+        heard, reach = self._extract(), self._stages.reach
+        self._normalise_blocks(heard)
+        if not self._stages.costly:
+            values, settled = self._encode(heard)
+            return Frames(values[: max(settled, len(values) - reach)], settled)
+        end = min(len(self._normalised), self._settled + reach + CATCH_UP_FRAMES)
+        values, settled = self._encode(max(min(1, heard), end))
+        return Frames(values[:settled], settled)
 
-    def close(self, end: int) -> Scores:
-        end = min(len(self._heard()), max(self._settled, end // HOP))
-        return self._scores(end, end)
+    def final_pass(self, end: int) -> Frames:
+        self._final_end = min(self._extract(), end // HOP - self._dropped)
+        self._normalise_blocks(self._final_end)
+        frames = self._encode(self._final_end)
+        old = max(0, self._settled - STATISTICS_FRAMES)
+        self._features, self._normalised = self._features[old:], self._normalised[old:]
+        self._settled -= old
+        self._final_end -= old
+        self._dropped += old
+        return frames
 
-    def _heard(self) -> Floats:
+    def end_segment(self, keep: bool) -> None:
+        if keep:
+            self._stages.normaliser.update(self._features[: self._final_end])
+        self._begin()
+
+    def _extract(self) -> int:
+        """Return how many frames there are."""
         if self._audio:
-            self._features = np.concatenate([self._features, self._extractor.push(np.concatenate(self._audio))])
+            self._features = np.concatenate([self._features, self._stages.extractor.push(np.concatenate(self._audio))])
             self._audio = []
-        return self._features
+        return len(self._features)
 
-    def _is_warm(self, frames: int) -> bool:
-        return not self._normaliser or frames + self._normaliser.frames >= WARM_UP
+    def _normalise(self, end: int) -> list[Floats]:
+        frames, heard = self._features[len(self._normalised) : end], self._features[:end][-STATISTICS_FRAMES:]
+        return list(self._stages.normaliser.apply(frames, heard)) if len(frames) else []
 
-    def _scores(self, end: int, known: int) -> Scores:
-        """Score the frames up to `end`, normalised by those up to `known`."""
-        before, first, self._scored = self._settled, max(0, self._settled - self._reach), end
-        features = self._features[first:end]
-        values = self._score(self._normaliser.apply(features, self._features[:known]) if self._normaliser else features)
-        if self._is_warm(known):
-            self._settled = max(before, min(end - self._reach, LAST_SETTLED))
-        return Scores(values[before - first :], self._settled - before)
+    def _normalise_blocks(self, heard: int) -> None:
+        warm = ceil(WARM_UP - self._stages.normaliser.frames)
+        while (end := max(warm, len(self._normalised) + self._block)) <= heard:
+            self._normalised += self._normalise(end)
 
-    def finish(self, frames: int, cut: bool) -> None:
-        if frames and self._normaliser:
-            self._normaliser.update(self._features[:frames])
+    def _encode(self, end: int) -> Frames:
+        before, reach = self._settled, self._stages.reach
+        first = max(0, before - reach)
+        values = self._stages.encode(np.array(self._normalised[first:end] + self._normalise(end)))
+        self._settled = max(before, min(end, len(self._normalised)) - reach)
+        return Frames(values[before - first :], self._settled - before)
+
+
+class FramewiseModel(ABC):
+    """A subclass has a `head`, and gives each stream its `stages`."""
+
+    timing = TIMING
+
+    @abstractmethod
+    def stages(self) -> Stages: ...
+
+    def encoder(self, live: bool = False, run_pass: RunPass = run_alone) -> FramewiseEncoder:
+        return FramewiseEncoder(self.stages(), live)

@@ -1,78 +1,87 @@
-"""The seam between acoustic models and the rest of the recognizer."""
+"""The seam between acoustic models and searches: a streaming encoder gives frames, and a head supplies the decoder."""
 
+from collections.abc import Callable
 from math import inf
 from typing import NamedTuple, Protocol
 
-from streamasr.language.vocabulary import Vocabulary
+from streamasr.language.vocabulary import LanguageSettings, Vocabulary
+from streamasr.nn.scheduler import RunPass, run_alone
 from streamasr.search.pruning import Pruning
 from streamasr.search.space import NewDecoder
 from streamasr.search.viterbi import Viterbi
-from streamasr.settings import Settings
-from streamasr.units import Floats, samples
-
-MAX_LENGTH = samples(30_000)
-"""No utterance is longer."""
+from streamasr.units import Floats
 
 
-class Scores(NamedTuple):
-    """values: (frames, units) for all frames not settled before. The first `settled` will not change again.
+class Frames(NamedTuple):
+    """values: (frames, size) for all frames not settled before. The first `settled` will not change again.
 
-    owed: samples that a peek has left for the next.
+    Only the model's own decoder knows what they hold: scores of units, features, or samples.
     """
 
     values: Floats
     settled: int
-    owed: int = 0
 
 
-class Scorer(Protocol):
-    """Scores one stream's utterances. Positions are in samples from the start of the current one."""
+class StreamingEncoder(Protocol):
+    """Encodes one stream's segments of audio, one after another. A segment may be of any length.
 
-    def begin(self, start: int) -> None:
-        """Begin an utterance, at this position on the stream's clock."""
+    What final passes return depends on the audio and on earlier final passes, and never on partial ones.
+    """
 
     def push(self, audio: Floats) -> None:
-        """Add audio to the utterance."""
+        """Add audio to the segment."""
 
-    def peek(self, hurry: bool) -> Scores:
-        """Score all the audio so far cheaply, and more so in a `hurry`."""
+    def partial_pass(self, quick: bool) -> Frames:
+        """Encode the audio so far cheaply, and more so if `quick`."""
 
-    def close(self, end: int) -> Scores:
-        """Score the audio up to `end` as well as possible. At most `window` samples may be unsettled."""
+    def final_pass(self, end: int) -> Frames:
+        """Encode the segment's first `end` samples as well as possible. At most `window` may be unsettled."""
 
-    def finish(self, frames: int, cut: bool) -> None:
-        """End the utterance, keeping that many of the frames last closed, or none, as context for the next.
-
-        cut: the next one goes on from that very frame.
-        """
+    def end_segment(self, keep: bool) -> None:
+        """keep: what the last final pass covered was speech, and may serve the next segment as context."""
 
 
-class Traits(NamedTuple):
-    """How a model wants to be run. Times are in samples.
+class Timing(NamedTuple):
+    """How an encoder wants to be run, in samples.
 
-    revises: its peeks are rough work that a closing pass does again. If not, peeks cost nothing extra.
-    lead, trail: how far a word reaches beyond the frames of its first and last label.
-    misfit: how far a grammar's sentence may score below the best free one and be accepted, and how much
-    further for each letter, in natural log units. tolerance: the greatest `misfit` of a lattice that is accepted.
+    window, live_window: how much unsettled audio calls for a final pass, in a file and live.
+    read_on: how far beyond an endpoint it is worth waiting for more speech, as context.
+    revises: final passes encode again what partial passes did. If not, partials cost nothing extra.
+    word_lead, word_tail: how far a word reaches beyond the frames of its first and last label.
     """
 
     frame: int
     window: int
-    peek_interval: int
+    live_window: int
+    partial_interval: int
+    read_on: int
     revises: bool
-    lead: int
-    trail: int
+    word_lead: int
+    word_tail: int
+
+
+class Rejection(NamedTuple):
+    """A grammar's sentence is accepted if it scores at most `margin`, and `margin_per_letter` for each letter,
+    below the best free one, in natural log units. Any sentence is, up to a lattice's `max_mismatch`."""
+
+    margin: float
+    margin_per_letter: float
+    max_mismatch: float = inf
+
+
+class Head(NamedTuple):
+    """How words are found in an encoder's frames."""
+
+    vocabulary: Callable[[LanguageSettings], Vocabulary]
     pruning: Pruning
-    misfit: tuple[float, float]
+    rejection: Rejection
     decoder: NewDecoder = Viterbi
-    tolerance: float = inf
 
 
 class AcousticModel(Protocol):
     """Shared by all streams."""
 
-    traits: Traits
+    timing: Timing
+    head: Head
 
-    def scorer(self) -> Scorer: ...
-
-    def vocabulary(self, settings: Settings) -> Vocabulary: ...
+    def encoder(self, live: bool = False, run_pass: RunPass = run_alone) -> StreamingEncoder: ...

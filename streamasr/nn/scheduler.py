@@ -9,22 +9,19 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from contextvars import ContextVar
 from dataclasses import dataclass
 
 BATCH_FRAMES = 48
 """Longer passes are bound by arithmetic and gain nothing."""
 SECONDS_PER_FRAME = 0.004
 Stages = Iterator[None]
+RunPass = Callable[[Stages, int], None]
+"""Takes a pass of so many frames through its stages."""
 
 
 def run_alone(stages: Stages, frames: int) -> None:
     for _ in stages:
         pass
-
-
-runner: ContextVar[Callable[[Stages, int], None]] = ContextVar("runner", default=run_alone)
-"""How this thread's passes are run. The local microphone's keeps the default, and so waits for nobody."""
 
 
 @dataclass(eq=False)

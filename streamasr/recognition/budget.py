@@ -1,9 +1,12 @@
 """Holds the latency budget by throttling whichever stage is costing the time."""
 
+from typing import NamedTuple
+
+from streamasr.models.model import Timing
 from streamasr.search.pruning import Pruning
 
 THROTTLE, RECOVERY = 0.7, 1.15
-LEAST_EFFORT = {"encoder": 0.125, "search": 0.004}
+LEAST_ENCODER_EFFORT, LEAST_SEARCH_EFFORT = 0.125, 0.004
 NARROWEST_BEAM, FEWEST_ACTIVE = 0.4, 8
 COMFORTABLE = 0.7
 """Effort returns while the lag is under this share of the budget."""
@@ -12,51 +15,48 @@ WAITING = 2.0
 """The most lag that is put down to a pass, as a multiple of the time that it takes."""
 
 
-class Budget:
-    """For a model that revises. Each stage has an effort of at most 1. Closing passes are never thinned, so
-    throttling the encoder delays partials and leaves finals as they are."""
+class PassCost(NamedTuple):
+    """The lag after a pass, and the time that each stage spent on the `samples` that it settled."""
 
-    def __init__(self, limit_ms: float, pruning: Pruning, peek_interval: int) -> None:
-        self._limit_ms, self._pruning, self._peek_interval = limit_ms, pruning, peek_interval
-        self._effort = {"encoder": 1.0, "search": 1.0}
+    lag_ms: float
+    encoder_ms: float
+    search_ms: float
+    samples: int = 0
+
+
+class Budget:
+    """Each stage has an effort of at most 1. Final passes are never thinned, so throttling the encoder delays
+    partials and leaves finals as they are."""
+
+    def __init__(self, timing: Timing) -> None:
+        self._timing = timing
+        self.encoder_effort = self.search_effort = 1.0
         self._late = False
 
-    @property
-    def pruning(self) -> Pruning:
-        effort, full = self._effort["search"], self._pruning
-        most = max(min(FEWEST_ACTIVE, full.max_active), round(full.max_active * effort))
+    def prune(self, full: Pruning) -> Pruning:
+        effort = self.search_effort
         return full._replace(
             beam=full.beam * max(NARROWEST_BEAM, effort**0.2),
-            max_active=most,
+            max_active=max(min(FEWEST_ACTIVE, full.max_active), round(full.max_active * effort)),
             min_active=round(full.min_active * effort),
         )
 
-    @property
-    def peek_interval(self) -> int:
-        return round(self._peek_interval / self._effort["encoder"])
+    def observe(self, cost: PassCost, limit_ms: float) -> None:
+        was_late, self._late = self._late, cost.lag_ms > limit_ms
+        if not self._timing.revises:
+            self._scale(1, self._steady_factor(cost, limit_ms))
+        elif self._late and was_late:  # One late pass is a final pass or a hiccup, and over by now.
+            self._scale(*((1, THROTTLE) if cost.search_ms > cost.encoder_ms else (THROTTLE, 1)))
+        elif cost.lag_ms < limit_ms * COMFORTABLE:
+            self._scale(RECOVERY, RECOVERY)
 
-    @property
-    def hurry(self) -> bool:
-        return self._effort["encoder"] < 1
+    def _steady_factor(self, cost: PassCost, limit_ms: float) -> float:
+        """Where passes are all alike, only pruning helps, so the search gives way before the limit. A backlog,
+        as from a pipe, is no reason to prune if passes of the usual size would be quick."""
+        usual = self._timing.partial_interval
+        usual_ms = (cost.encoder_ms + cost.search_ms) * usual / max(cost.samples, usual)
+        return max(0.25, min(CAUTIOUS_RECOVERY, AIM * limit_ms / max(min(cost.lag_ms, WAITING * usual_ms), 1e-3)))
 
-    def observe(self, lag_ms: float, encoder_ms: float, search_ms: float, audio: int = 0) -> None:
-        """Take note of the lag after a pass, and of the time that each stage spent on its new `audio` samples."""
-        was_late, self._late = self._late, lag_ms > self._limit_ms
-        if self._late and was_late:  # One late pass is a closing pass or a hiccup, and over by now.
-            self._scale("search" if search_ms > encoder_ms else "encoder", THROTTLE)
-        elif lag_ms < self._limit_ms * COMFORTABLE:
-            for stage in self._effort:
-                self._scale(stage, RECOVERY)
-
-    def _scale(self, stage: str, factor: float) -> None:
-        self._effort[stage] = min(1.0, max(LEAST_EFFORT[stage], self._effort[stage] * factor))
-
-
-class PruningBudget(Budget):
-    """For a model whose passes are all alike. Only pruning helps, so the search gives way before the limit."""
-
-    def observe(self, lag_ms: float, encoder_ms: float, search_ms: float, audio: int = 0) -> None:
-        # A backlog, as from a pipe, is no reason to prune if passes of the usual size would be quick.
-        usual_ms = (encoder_ms + search_ms) * self.peek_interval / max(audio, self.peek_interval)
-        lag_ms = min(lag_ms, WAITING * usual_ms)
-        self._scale("search", max(0.25, min(CAUTIOUS_RECOVERY, AIM * self._limit_ms / max(lag_ms, 1e-3))))
+    def _scale(self, encoder: float, search: float) -> None:
+        self.encoder_effort = min(1.0, max(LEAST_ENCODER_EFFORT, self.encoder_effort * encoder))
+        self.search_effort = min(1.0, max(LEAST_SEARCH_EFFORT, self.search_effort * search))

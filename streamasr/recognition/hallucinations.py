@@ -1,4 +1,4 @@
-"""Tells the words that the model imagines in noise from those that were said."""
+"""Tells the words that the model hallucinates in noise from those that were said."""
 
 import re
 

@@ -4,34 +4,38 @@ import gc
 import threading
 import time
 from collections.abc import Callable
-from typing import Self
+from concurrent.futures import Future, wait
+from functools import partial
+from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
 from streamasr.audio.capture import Capture
-from streamasr.audio.ring import SILENCE_DB
-from streamasr.audio.sources import choose_source
+from streamasr.audio.ring import SILENCE_DB, Ring
+from streamasr.audio.sources import SourceSettings, choose_source
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Event, State, Status
+from streamasr.recognition.feeder import Command, Feeder
+from streamasr.recognition.gate import Gate
 from streamasr.recognition.recognizer import Recognizer, fetch_models
-from streamasr.recognition.setup import build_setup
+from streamasr.recognition.setup import Setup, build_setup, sleeping_setup
 from streamasr.recognition.stream import Stream
-from streamasr.recognition.transcriber import Transcriber
-from streamasr.settings import Settings
+from streamasr.settings import NEED_RESTART, Settings
 from streamasr.text.spoken import spoken_words
 
-TICK_SECONDS = 0.1
-HEARTBEAT_SECONDS = 1.0
-NO_SIGNAL_SECONDS = 3.0
+TICK_SECONDS, HEARTBEAT_SECONDS, COMMAND_SECONDS, NO_SIGNAL_SECONDS = 0.1, 1.0, 2.0, 3.0
 LINGER_SECONDS = 0.3
 """How long capture outlasts a pause in mid-sentence, so that a key released early loses nothing."""
-COMMAND_SECONDS = 2.0
-NEED_RESTART: tuple[str, ...] = "model", "threads", "device", "input", "pub", "control", "history", "microphone"
-NEED_RESTART += "streams", "wyoming", "websocket", "secure", "origins"
+
+
+class Configuration(NamedTuple):
+    settings: Settings
+    setup: Setup
 
 
 class Listener:
-    """Calls `emit` with each event, from its own threads but never two at once. Any thread may call its methods.
+    """Calls `emit` with each event, from its own threads but never two at once. Any thread may call its methods,
+    each of which takes effect after the audio captured so far.
 
     >>> with Listener(Settings(), print) as listener:
     ...     listener.wait()
@@ -42,16 +46,14 @@ class Listener:
     def __init__(
         self, settings: Settings, emit: Callable[[Event], None], partials_wanted: Callable[[], bool] = lambda: True
     ) -> None:
-        self.settings = settings
-        source = choose_source(settings)
-        self._capture = Capture(source, settings.paused)
+        self.settings, self.gate, self.held = settings, Gate(), False
+        self._capture = Capture(choose_source(settings.part(SourceSettings)), settings.paused)
         self._deliver, self._partials_wanted = emit, partials_wanted
-        self._transcriber: Transcriber | None = None
-        self._capture_lock, self._emit_lock = threading.RLock(), threading.RLock()
+        self._feeder: Feeder | None = None
+        self._lock = threading.RLock()
         self._stopping, self._stopped = threading.Event(), threading.Event()
         self._error: Exception | None = None
-        self._announced, self._announced_at = "", 0.0
-        self._held = self._fetched = False
+        self._announced, self._announced_at, self._fetched = "", 0.0, False
         self._recognition = self._thread(self._recognise)
         self._supervision = self._thread(self._supervise)
 
@@ -77,82 +79,102 @@ class Listener:
     def paused(self) -> bool:
         return self._capture.paused
 
+    @property
+    def seconds(self) -> float:
+        """How far the stream's clock has come."""
+        return self._feeder.stream.seconds if self._feeder else 0.0
+
     def pause(self) -> None:
         """Finish the utterance and release the microphone."""
-        with self._capture_lock:
-            speaking = not self._transcriber or self._transcriber.stream.speaking
-            self._capture.pause(LINGER_SECONDS if speaking else 0)
+        with self._lock:
+            self._capture.pause(LINGER_SECONDS if not self._feeder or self._feeder.stream.speaking else 0)
             self._tend()
 
-    def resume(self, held: bool = False) -> None:
+    def resume(self, held: bool = False, wake: bool = True) -> None:
         """Return once audio flows. If `held`, as for push-to-talk, no silence ends the utterance."""
-        with self._capture_lock:
-            self._held = held
-            if self._transcriber:
-                self._transcriber.stream.held = held
-                self.sleep("")
+        with self._lock:
+            self.held, asleep = held, bool(self.gate.sleeping_until)
+            done = self.submit(lambda stream: stream.hold(held) + (stream.wake() if wake else []))
             self._capture.resume()
-            self._tend()
+        self._await(done, COMMAND_SECONDS * asleep)
 
     def flush(self) -> None:
-        self._in_turn(Stream.flush)
+        self._await(self.submit(Stream.flush))
 
     def cancel(self) -> None:
-        self._in_turn(Stream.cancel)
-
-    def configure(self, settings: Settings) -> None:
-        """Use `settings` from the next utterance on. If any of them is refused, nothing changes."""
-        if fixed := [name for name in NEED_RESTART if getattr(settings, name) != getattr(self.settings, name)]:
-            raise StreamasrError(f"changing {', '.join(fixed)} needs a restart; nothing was changed")
-        stream = self.transcriber.stream
-        stream.setup, self.settings = build_setup(settings, stream.model, stream.setup.sources), settings
+        """After a pause, this overtakes the finals that the pause has yet to give."""
+        with self._lock:
+            if self.paused:
+                self.gate.discard(*self._capture.release())
+            done = self.submit(Stream.cancel)
+        self._await(done)
 
     def sleep(self, until: str) -> None:
         """Report nothing until the phrase `until` is said on its own. An empty phrase wakes it now."""
-        self.transcriber.stream.reporter.sleeping_until = " ".join(spoken_words(until))
+        command: Command = Stream.wake
+        if phrase := " ".join(spoken_words(until)):
+            setup = sleeping_setup(self.settings, self.configuration.setup.model, phrase)
+            command = partial(Stream.sleep, phrase=phrase, setup=setup)
+        self._await(self.submit(command))
 
     @property
-    def transcriber(self) -> Transcriber:
-        if not self._transcriber:
+    def configuration(self) -> Configuration:
+        if not self._feeder:
             raise StreamasrError("the model is still loading; try again once it listens")
-        return self._transcriber
+        return Configuration(self.settings, self._setup)
+
+    def compile(self, settings: Settings) -> Configuration:
+        if fixed := [name for name in NEED_RESTART if getattr(settings, name) != getattr(self.settings, name)]:
+            raise StreamasrError(f"changing {', '.join(fixed)} needs a restart; nothing was changed")
+        return Configuration(settings, build_setup(settings, self.configuration.setup.model))
+
+    def configure(self, configuration: Configuration) -> None:
+        """Use it from the next utterance on."""
+        self.settings, self._setup = configuration
+        self.submit(partial(Stream.configure, setup=configuration.setup))
+
+    def submit(self, command: Command) -> Future[None]:
+        """Have `command` run on the stream, in its turn. It is done once its events are out."""
+        done: Future[None] = Future()
+        done.set_running_or_notify_cancel()
+
+        def run() -> None:
+            assert self._feeder
+            self._feeder.obey(command)
+            done.set_result(None)
+
+        with self._lock:
+            self._capture.mark(run)
+        return done
+
+    def _await(self, done: Future[None], seconds: float = COMMAND_SECONDS) -> None:
+        if self._feeder and threading.current_thread() is not self._recognition:
+            wait([done], seconds)
+        with self._lock:
+            self._tend()
 
     def status(self) -> Status:
-        source, transcriber = self._capture.source, self._transcriber
-        lag_ms, level_db = (transcriber.lag_ms, transcriber.level_db) if transcriber else (0.0, SILENCE_DB)
-        pruning = transcriber.stream.schedule.budget.pruning if transcriber else self.settings
+        source, feeder = self._capture.source, self._feeder
+        lag_ms, level_db = (feeder.lag_ms, feeder.level_db) if feeder else (0.0, SILENCE_DB)
+        pruning = feeder.stream.pruning if feeder else self.settings
         return Status(self._state(), lag_ms, level_db, pruning.beam, pruning.max_active, source.origin, source.name)
 
     def _state(self) -> State:
         if self._stopped.is_set():
             return "stopped"
-        if not self._transcriber:
+        if not self._feeder:
             return "loading"
         if self._capture.paused:
             return "paused"
         if self._capture.lost_at is not None:
             return "no_device"
-        if self._transcriber.stream.reporter.sleeping_until:
+        if self.gate.sleeping_until:
             return "asleep"
-        return "no_signal" if self._transcriber.silent_seconds >= NO_SIGNAL_SECONDS else "listening"
+        return "no_signal" if self._feeder.silent_seconds >= NO_SIGNAL_SECONDS else "listening"
 
     def _emit(self, event: Event) -> None:
-        with self._emit_lock:
+        with self._lock:
             self._deliver(event)
-
-    def _in_turn(self, command: Callable[[Stream], list[Event]]) -> None:
-        """Run `command` after the audio captured so far, and wait a little for its events to go out."""
-        done = threading.Event()
-
-        def run() -> None:
-            assert self._transcriber
-            self._transcriber.report(command(self._transcriber.stream))
-            done.set()
-
-        with self._capture_lock:
-            marked = self._capture.mark(run)
-        if marked and self._transcriber:
-            done.wait(COMMAND_SECONDS)
 
     def _thread(self, work: Callable[[], None]) -> threading.Thread:
         return threading.Thread(target=self._guarded, args=[work], name=work.__name__, daemon=True)
@@ -170,24 +192,25 @@ class Listener:
         self._fetched = True
         if not self._capture.source.can_wait:
             self._start_capture()
-        transcriber = Transcriber(Recognizer(self.settings).stream(), self._emit, self._partials_wanted)
+        stream = Recognizer(self.settings).stream(gate=self.gate)
+        feeder, self._setup = Feeder(stream, self._emit, self._partials_wanted), stream.setup
         gc.freeze()  # A full collection would walk all of numba's objects, and stall a pass for 100 ms.
-        with self._capture_lock:
+        with self._lock:
             self._start_capture()
-            self._transcriber, transcriber.stream.held = transcriber, self._held
+            self._feeder = feeder
             self._tend()
-        for ring in iter(self._capture.rings.get, None):
-            transcriber.drain(ring)
+        for item in iter(self._capture.queue.get, None):
+            feeder.drain(item) if isinstance(item, Ring) else item()
 
     def _start_capture(self) -> None:
-        with self._capture_lock:
+        with self._lock:
             if not self._stopping.is_set():
                 self._capture.start()
 
     def _supervise(self) -> None:
         try:
             self._guarded(self._watch)
-            with self._capture_lock:
+            with self._lock:
                 self._capture.end()
             if self._fetched:  # A download is left for the next start.
                 self._recognition.join()
@@ -198,7 +221,7 @@ class Listener:
 
     def _watch(self) -> None:
         while not self._stopping.is_set() and not self._capture.source.ended:
-            with self._capture_lock:
+            with self._lock:
                 self._tend()
             self._stopping.wait(TICK_SECONDS)
 

@@ -1,76 +1,88 @@
-"""Turns what the passes find into events, and withholds them while the stream sleeps."""
+"""Turns what the searches find into events, as far as the gate lets it."""
 
-from math import inf
+from collections import Counter
 from pathlib import Path
 from statistics import fmean
 
 from msgspec.structs import replace
 
 from streamasr.protocol import Alternative, Event, Final, Keyword, Partial, Reason, Seconds, Speech, Word
-from streamasr.recognition.lattices import save_lattice
-from streamasr.recognition.setup import Setup
-from streamasr.recognition.spotter import new_keywords
+from streamasr.recognition.gate import Gate
 from streamasr.recognition.stability import count_stable
-from streamasr.recognition.utterance import Reading, Utterance
+from streamasr.recognition.utterance import Hypothesis, Utterance
 from streamasr.recognition.writer import NO_TAIL, Decided, Written, draft, write
+from streamasr.search.saving import save_lattice
 from streamasr.text.continued import rewritten, text_of
 from streamasr.units import RATE
 
 LOOKAHEAD_WORDS = 2
+KEYWORD_CONFIDENCE = 0.5
 
 
 class Reporter:
-    """While `sleeping_until` holds a phrase, nothing is reported. An utterance of just that phrase clears it."""
+    """An utterance is announced, and so gets a number and is owed a final, once the gate is open for it."""
 
-    def __init__(self, name: str) -> None:
-        self.events: list[Event] = []
-        self.sleeping_until = ""
-        self._name, self._count = name, 0
-        self._tail, self._awake_until = NO_TAIL, -inf
+    def __init__(self, name: str, gate: Gate) -> None:
+        self._name, self._gate = name, gate
+        self._events: list[Event] = []
+        self._count, self._tail = 0, NO_TAIL
 
-    def begin(self, setup: Setup, utterance: Utterance, onset: Seconds) -> None:
-        self._setup, self._utterance, self._onset = setup, utterance, onset
+    def take_events(self) -> list[Event]:
+        events, self._events = self._events, []
+        return events
+
+    def begin(self, utterance: Utterance, onset: Seconds) -> None:
+        self._setup, self._utterance, self._onset = utterance.setup, utterance, onset
         self._shown: list[Word] = []
         self._keywords: list[Keyword] = []
         self._decided: Decided = ()
         self._prepared: tuple[list[str], Written] | None = None
         self._announced = False
-        awake = not self.sleeping_until and (not setup.wake or onset <= self._awake_until)
-        self._public_from = -inf if awake else inf
-        if awake:
-            self._announce()
+        if self._gate.is_open:
+            self._announce(onset)
 
-    def _announce(self) -> None:
+    def _announce(self, onset: Seconds) -> None:
         if not self._announced:
-            self._announced, self._count = True, self._count + 1
-            self.events.append(Speech(self._count, True, self._onset))
+            self._announced, self._onset = True, onset
+            self._count += 1
+            self._events.append(Speech(self._count, True, onset))
+
+    def _admit(self, words: list[Word]) -> list[Word]:
+        return [] if self._gate.discards(self._onset) else self._gate.admit(words, self._utterance.start / RATE)
 
     def _public(self, words: list[Word]) -> list[Word]:
-        words = [word for word in words if word.start + word.end > 2 * self._public_from]
-        if words:
-            self._announce()
+        if words := self._admit(words):
+            self._announce(words[0].start)
         return words
 
     def spot(self, ended: bool) -> None:
-        if "keywords" not in self._setup.spaces or self.sleeping_until:
-            return
-        for keyword in list(new_keywords(self._utterance, self._setup.keywords, self._keywords, ended)):
-            if keyword.phrase == self._setup.wake and self._public_from == inf:
-                self._public_from = self._onset = keyword.end
-            self._keywords.append(keyword)
-            if keyword.end >= self._public_from:
-                self.events.append(keyword)
+        """Report the keywords on the best path, once each. Until the utterance has `ended`, one must be followed
+        by some audio, or it might be the start of another word."""
+        words = self._utterance.keywords()
+        # Labels drift between passes, so occurrences are told apart by their order and not by their times.
+        known = Counter(keyword.phrase for keyword in self._keywords)
+        for token in (token for token in self._setup.keywords.tokens([word.word for word in words]) if token.fixed):
+            said = words[token.first : token.end]
+            keyword = Keyword(token.text, min(word.confidence for word in said), said[0].start, said[-1].end)
+            known[keyword.phrase] -= 1
+            whole = ended or keyword.end < self._utterance.end / RATE
+            if known[keyword.phrase] < 0 and whole and keyword.confidence >= KEYWORD_CONFIDENCE:
+                self._keywords.append(keyword)
+                if wakes := keyword.phrase == self._setup.wake and not self._gate.is_open:
+                    self._gate.hear_wake_phrase(keyword.end)
+                if self._admit(said) or (wakes and not self._gate.discards(self._onset)):
+                    self._events.append(keyword)
 
     def partial(self, words: list[Word]) -> None:
-        words, heard = self._public(words), self._utterance.scored / RATE
+        words, heard = self._public(words), self._utterance.end / RATE
         if not (words or self._shown):
             return
         stable, written, joined = count_stable(words, self._shown, heard), draft(self._setup, words), list[str]()
-        if self._setup.settings.early_punctuation and stable:
+        if self._setup.results.early_punctuation and stable:
             stable, written, joined = self._punctuate_early(words, stable, written)
         start, self._shown = words[0].start if words else heard, words
         words = rewritten(words, written)
-        self.events.append(Partial(self._count, words, stable, text_of(written), start, heard, joined))
+        self._events.append(Partial(self._count, words, stable, text_of(written), start, heard, joined))
 
     def _punctuate_early(self, words: list[Word], stable: int, drafted: list[str]) -> tuple[int, list[str], list[str]]:
         """A word counts as stable only once its mark is decided, and that takes a few words after it."""
@@ -81,8 +93,8 @@ class Reporter:
         return stable, own, joined
 
     def prepare(self) -> None:
-        """Write a closed utterance during the wait for its endpoint, so that the final need not."""
-        if self._setup.punctuator and (words := self._public(self._utterance.read("words", ended=True).words)):
+        """Write the utterance during the wait for its endpoint, so that the final need not."""
+        if self._setup.punctuator and (words := self._admit(self._utterance.words(ended=True).words)):
             self._written(words)
 
     def _written(self, words: list[Word]) -> Written:
@@ -91,40 +103,37 @@ class Reporter:
             self._prepared = spoken, write(self._setup, self._utterance, words, self._tail, self._decided, 0)
         return self._prepared[1]
 
-    def final(self, reading: Reading, reason: Reason, end: Seconds) -> None:
-        if reason != "cancelled":
-            self.spot(ended=True)
-        words, end = self._public(reading.words), max(end, self._onset)
-        if self._public_from < inf and (words or self._keywords):
-            self._awake_until = end + self._setup.settings.awake
-        if not self._announced:
-            self._tail = NO_TAIL
-            if " ".join(word.word for word in reading.words) == self.sleeping_until:
-                self.sleeping_until = ""
-            return
-        self.events.append(Speech(self._count, False, self._onset, end))
-        if words:
-            self.events.append(self._spoken_final(reading, words, reason))
+    def final(self, hypothesis: Hypothesis, reason: Reason, end: Seconds) -> bool:
+        """Return whether the utterance had words or keywords for those who listen."""
+        if words := self._public(hypothesis.words):
+            final = self._spoken_final(hypothesis, words, reason)
+        end = max(end, self._onset)
+        if cancelled := reason == "cancelled" or self._gate.discards(self._onset):  # It may have come meanwhile.
+            final, self._tail = Final(self._count, "cancelled", self._onset, end), NO_TAIL
+        elif not words:
+            final = Final(self._count, "rejected" if hypothesis.rejected else "no_speech", self._onset, end)
+        if self._announced:
+            self._events += Speech(self._count, False, self._onset, end), final
         else:
-            reason = reason if reason == "cancelled" else "rejected" if reading.rejected else "no_speech"
-            self.events.append(Final(self._count, reason, self._onset, end))
+            self._tail = NO_TAIL
+        return not cancelled and bool(words or self._keywords)
 
-    def _spoken_final(self, reading: Reading, words: list[Word], reason: Reason) -> Final:
+    def _spoken_final(self, hypothesis: Hypothesis, words: list[Word], reason: Reason) -> Final:
         setup, confidence = self._setup, fmean(word.confidence for word in words)
         final = Final(self._count, reason, words[0].start, words[-1].end, confidence=confidence)
         if setup.grammar:
-            match = setup.grammar.match([word.word for word in reading.words])
+            match = setup.grammar.match([word.word for word in hypothesis.words])
             own, self._tail = match.written[-len(words) :], NO_TAIL
             final = replace(final, rule=match.rule, tags=match.tags)
         else:
             own, joined, self._tail, _ = self._written(words)
             final = replace(final, continues=bool(joined), joined=joined)
-        # The lattice holds whatever came before the wake phrase too.
-        if reading.lattice and len(words) == len(reading.words):
-            final = replace(final, certain=reading.lattice.certain)
-            for spans, score in reading.lattice.sentences(setup.settings.nbest) if setup.settings.nbest else []:
+        # The lattice holds the words that the gate kept back too.
+        if (lattice := hypothesis.lattice) and len(words) == len(hypothesis.words):
+            final = replace(final, certain=lattice.certain)
+            for spans, score in lattice.sentences(setup.results.nbest) if setup.results.nbest else []:
                 final.alternatives.append(Alternative(" ".join(span.word for span in spans), score))
-            if folder := setup.settings.lattices:
-                clock = self._utterance.start / RATE, self._utterance.traits.frame / RATE
-                save_lattice(reading.lattice, Path(folder), f"{self._name}-{self._count}", *clock)
+            if folder := setup.results.lattices:
+                clock = self._utterance.start / RATE, setup.model.timing.frame / RATE
+                save_lattice(lattice, Path(folder), f"{self._name}-{self._count}", *clock)
         return replace(final, words=rewritten(words, own), text=text_of(own))

@@ -4,43 +4,58 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from streamasr.audio.segmenter import Segmenter
 from streamasr.errors import StreamasrError
 from streamasr.language.grammar.acceptor import START, Acceptor
-from streamasr.language.grammar.determinise import determinise
 from streamasr.language.grammar.expander import parse_grammar, read_grammar
-from streamasr.language.hotwords import compile_hotwords
+from streamasr.language.lexicon.pronounced import Pronounced
 from streamasr.language.phrases import Phrase, parse_line, parse_phrases, read_phrases
-from streamasr.language.vocabulary import Vocabulary
+from streamasr.language.rescoring import Knowledge, Strategy
+from streamasr.language.spaces import Spaces, build_spaces
+from streamasr.language.vocabulary import LanguageSettings
 from streamasr.models.catalogue import is_conformer
 from streamasr.models.model import AcousticModel
 from streamasr.protocol import Open
-from streamasr.recognition.strategy import Knowledge, Strategy, choose_pruning
+from streamasr.recognition.schedule import Schedule
 from streamasr.search.pruning import Pruning
-from streamasr.search.space import Space
+from streamasr.search.settings import SearchSettings, choose_pruning
 from streamasr.settings import Settings
-from streamasr.text.rules import Rules
+from streamasr.text.rules import Rules, TextSettings
 from streamasr.text.spoken import sayable
 from streamasr.text.style import Style
 from streamasr.text.tokens import Replacements
-from streamasr.units import Floats
+from streamasr.units import Floats, samples
 
 Punctuator = Callable[[Floats, list[str], list[Style]], list[Style]]
 
 
-class Setup(NamedTuple):
-    """`spaces` are searched side by side: "words" always, "free" as the measure of how well a grammar
-    fits, and "keywords" to find those."""
+class ResultSettings(NamedTuple):
+    reject: bool
+    nbest: int
+    lattices: str
+    early_punctuation: bool
+    awake: int
 
-    settings: Settings
-    spaces: dict[str, Space]
+
+class Setup(NamedTuple):
+    """`on_frames` is given the positions and the frames of each utterance that ends."""
+
+    model: AcousticModel
+    segmenter: Segmenter
+    schedule: Schedule
+    spaces: Spaces
     pruning: Pruning
     strategy: Strategy
-    sources: Sequence[Knowledge]
     grammar: Acceptor | None
     keywords: Replacements
     wake: str
     rules: Rules
     punctuator: Punctuator | None
+    results: ResultSettings
+    on_frames: Callable[[list[int], Floats], None] | None = None
+
+    def without_keywords(self) -> "Setup":
+        return self._replace(spaces=self.spaces._replace(keywords=None))
 
 
 def wants_punctuator(settings: Settings) -> bool:
@@ -60,31 +75,13 @@ def written_forms(phrases: list[Phrase]) -> dict[str, str]:
     return {phrase.spoken: phrase.written for phrase in phrases}
 
 
-def favouring(phrases: list[Phrase], space: Space) -> Space:
-    return space.speaking(hotwords=compile_hotwords(phrases)) if phrases else space
-
-
-def build_spaces(
-    vocabulary: Vocabulary, grammar: Acceptor | None, hot: list[Phrase], keys: list[Phrase]
-) -> dict[str, Space]:
-    listed = {word for phrase in hot + keys for word in phrase.spoken.split()}
-    dictation = vocabulary.dictation(listed) if keys or not grammar else None
-    spaces = {"keywords": favouring(keys, dictation)} if keys and dictation else {}
-    if grammar:
-        words = vocabulary.only({step.word for steps in grammar.spoken for step in steps})
-        spaces |= {"words": favouring(hot, words).speaking(lexicon=determinise(grammar)), "free": vocabulary.anything()}
-    elif dictation:
-        spaces["words"] = favouring(hot, dictation)
-    return spaces
-
-
 def build_setup(
     settings: Settings, model: AcousticModel, sources: Sequence[Knowledge] = (), sent: Open | None = None
 ) -> Setup:
     """sent: a client's request, whose hotwords are added. Its grammar, if any, is the one that `settings` name."""
     if settings.grammar and settings.lm:
         raise StreamasrError("'grammar' and 'lm' cannot be used together")
-    vocabulary = model.vocabulary(settings)
+    vocabulary = model.head.vocabulary(settings.part(LanguageSettings))
     oov_reason = vocabulary.oov_reason
     hotwords, keywords = (
         read_phrases(Path(file), oov_reason) if file else [] for file in (settings.hotwords, settings.keywords)
@@ -99,22 +96,36 @@ def build_setup(
         if grammar:
             grammar.add_phrase(START, START, phrase)
     spaces = build_spaces(vocabulary, grammar, hotwords, keywords + wake)
-    spaces["words"] = spaces["words"].speaking(word_dependent=settings.search == "word-dependent")
+    spaces = spaces._replace(words=spaces.words.speaking(word_dependent=settings.search == "word-dependent"))
     if settings.lattices:
         try:
             Path(settings.lattices).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise StreamasrError(f"cannot make the folder {settings.lattices}: {error.strerror}") from error
     replacements = {sayable(said, oov_reason, "replacements"): text for said, text in settings.replacements.items()}
+    search = settings.part(SearchSettings)
     return Setup(
-        settings,
+        model,
+        Segmenter(samples(settings.endpoint)),
+        Schedule(model.timing, settings.preset, settings.latency_budget),
         spaces,
-        choose_pruning(settings, model.traits.pruning),
-        Strategy(settings, spaces["words"], vocabulary, sources),
-        sources,
+        choose_pruning(search, model.head.pruning),
+        Strategy(search, spaces.words, vocabulary, sources),
         grammar,
         Replacements(written_forms(keywords + wake)),
         wake[0].written if wake else "",
-        Rules(settings, written_forms(hotwords) | replacements),
+        Rules(settings.part(TextSettings), written_forms(hotwords) | replacements),
         find_punctuator(settings),
+        settings.part(ResultSettings),
     )
+
+
+def sleeping_setup(settings: Settings, model: AcousticModel, phrase: str) -> Setup:
+    """Return a setup that can hear `phrase`, whatever the grammar. A model of phones that has been given a grammar
+    may have no n-grams, so it gets a grammar of that phrase."""
+    vocabulary = model.head.vocabulary(settings.part(LanguageSettings))
+    phrase = sayable(phrase, vocabulary.oov_reason, "the phrase that ends the sleep")
+    grammar = phrase if settings.grammar and isinstance(vocabulary, Pronounced) else ""
+    plain = {"wake": "", "keywords": "", "hotwords": "", "punctuation": False, "capitals": False}
+    plain |= {"grammar": grammar and "grammar", "early_punctuation": False}
+    return build_setup(settings.updated(plain), model, sent=Open(grammar=grammar))

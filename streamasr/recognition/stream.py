@@ -1,217 +1,260 @@
-"""One source of audio: finds its utterances, and runs their passes."""
+"""One source of audio, from samples to events."""
 
 import time
 from collections import deque
 from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from streamasr.audio.detector import STEP, Detector
+from streamasr.audio.segmenter import POST_ROLL, Activity
 from streamasr.errors import StreamasrError
-from streamasr.models.model import MAX_LENGTH, AcousticModel, Scorer
-from streamasr.protocol import Event, Reason, Seconds
-from streamasr.recognition.endpointer import ONSET_STEPS, TAIL, Endpointer
-from streamasr.recognition.hallucinations import is_hallucination
-from streamasr.recognition.reporter import Reporter
-from streamasr.recognition.schedule import choose_schedule
+from streamasr.models.encoding import Encoding
+from streamasr.nn.scheduler import RunPass, run_alone
+from streamasr.protocol import Event, Gap, Partial, Reason, Seconds
+from streamasr.recognition.budget import Budget, PassCost
+from streamasr.recognition.gate import Gate
 from streamasr.recognition.setup import Setup
-from streamasr.recognition.timeline import Timeline
-from streamasr.recognition.utterance import Reading, Utterance
+from streamasr.recognition.transcriber import LOOKAHEAD, Ending
+from streamasr.recognition.transcribers import Tap, Transcribers
+from streamasr.search.pruning import Pruning
 from streamasr.units import RATE, Floats, samples
 
 LOUDEST = 1e6
 """Beyond this, or not a number, a sample is a fault and counts as zero."""
-RECENT = samples(3000)
-"""Audio kept for pre-roll, and for the words after a cut."""
-WORDLESS = samples(2000)
-"""Sound that passes for speech but gives no word for this long, beyond the endpoint, ends the utterance."""
-PATIENT_LENGTH = samples(15_000)
-BRIDGEABLE = samples(300)
+BLOCK, BRIDGEABLE, OVERLAP, FILE_REVIEW = samples(3000), samples(300), samples(1500), samples(2000)
+LAST_SILENCE = samples(80)
+"""A model drops a word that touches the end of its audio, and reads words into a longer sudden silence."""
+STALE_SECONDS = 0.1
+"""With more audio than this waiting, a partial would be out of date before it was computed."""
+
+
+class Options(NamedTuple):
+    """name: how its saved lattices begin. One that is not `live` gives no partials and has no latency budget.
+    If it `reads_on`, its encoder waits beyond an endpoint for more speech as context, and its finals come later."""
+
+    name: str
+    live: bool = True
+    reads_on: bool = False
+    run_pass: RunPass = run_alone
+    new_detector: Callable[[], Detector] = Detector
 
 
 class Stream:
-    """Call its methods from one thread at a time. Any thread may set these:
+    """Call its methods from one thread at a time. Each takes effect after the audio fed before it, and returns
+    the events that follow. Of its `gate`, any thread may read the state and call `discard`."""
 
-    partials: whether to spend time on them. held: no pause ends the utterance, as for push-to-talk.
-    setup: takes effect with the next utterance. patience: samples to wait beyond an endpoint, so that an
-    utterance under PATIENT_LENGTH is heard with what follows. Each endpoint passed over is added to `pauses`.
-    timeline: where scores are put for other streams to share.
-    """
-
-    def __init__(self, model: AcousticModel, setup: Setup, live: bool, name: str, scorer: Scorer | None = None) -> None:
-        self.model, self.setup, self.reporter = model, setup, Reporter(name)
-        self.partials, self.held, self.patience = live, False, 0
-        self.pauses: list[Seconds] = []
-        self.on_utterance: Callable[[Utterance], None] | None = None
-        self.timeline: Timeline | None = None
-        self._live, self._scorer = live, scorer or model.scorer()
-        self._detector, self._endpointer = Detector(), Endpointer()
-        self._recent: deque[Floats] = deque(maxlen=RECENT // STEP)
+    def __init__(self, setup: Setup, options: Options, gate: Gate | None = None) -> None:
+        self.setup, self.options, self.gate = setup, options, gate or Gate()
+        model = setup.model
+        self._detector, self._activity = options.new_detector(), Activity()
+        self._encoding = Encoding(partial(model.encoder, options.live, options.run_pass), model.timing)
+        self._budget = Budget(model.timing)
+        self._transcribers = Transcribers(options.name, self._encoding, self.gate, self._budget)
+        self._own, self._sleeping_setup = self._transcribers.own, setup
         self._unstepped: Floats = np.zeros(0, np.float32)
-        self._position = self._spent = self._onset = 0
-        self._utterance: Utterance | None = None
-        self._due = self._peak = 0.0
-        self._adopt(setup)
-
-    def _adopt(self, setup: Setup) -> None:
-        self._setup, self.schedule = setup, choose_schedule(self.model.traits, setup, self._live)
+        self._waiting: deque[Activity] = deque()
+        self._spent = self._last_pass = 0
+        self._held = self._partials = False
+        self._due = 0.0
 
     @property
     def seconds(self) -> Seconds:
         """The stream's clock: all the audio fed or skipped."""
-        return (self._position + self._unstepped.size) / RATE
+        return (self._activity.position + self._unstepped.size) / RATE
 
     @property
     def speaking(self) -> bool:
-        return self._utterance is not None
+        return self._own.utterance is not None
 
     @property
     def active(self) -> int:
         """How many hypotheses the search holds."""
-        return self._utterance.active if self._utterance else 0
+        return utterance.active if (utterance := self._own.utterance) else 0
 
-    def feed(self, audio: Floats, lag: Seconds = 0.0, peek: bool = True) -> list[Event]:
-        """Take any amount of 16 kHz mono audio between -1 and 1.
+    @property
+    def pruning(self) -> Pruning:
+        return self._budget.prune(self.setup.pruning)
 
-        lag: how long it has been waiting. peek: turn it off when so much more waits that a partial would be stale.
-        """
+    def feed(self, audio: Floats, lag: Seconds = 0.0, partials: bool = True) -> list[Event]:
+        """Take any amount of 16 kHz mono audio between -1 and 1. lag: how long its first sample has been waiting."""
         if audio.ndim != 1 or audio.dtype.kind != "f":
             raise StreamasrError(f"audio must be one channel of floats, not {audio.dtype} of shape {audio.shape}")
-        self._due = time.monotonic() - lag
+        self._due, self._partials = time.monotonic() - lag, partials
+        stale = lag - audio.size / RATE >= STALE_SECONDS
         audio = np.concatenate([self._unstepped, np.where(abs(audio) < LOUDEST, audio, 0)], dtype=np.float32)
         whole = audio.size // STEP * STEP
-        self._unstepped = audio[whole:]
-        for at in range(0, whole, RECENT):
-            block = audio[at : min(whole, at + RECENT)]
-            for step, probability in zip(block.reshape(-1, STEP), self._detector.push(block), strict=True):
+        self._unstepped = audio[whole:].copy()
+        for at in range(0, whole, BLOCK):
+            block = audio[at : min(whole, at + BLOCK)].copy()
+            for step, probability in zip(block.reshape(-1, STEP), self._detector.push(block).tolist(), strict=True):
                 self._step(step, probability)
-        if self._utterance and peek and self._peek_is_due(self._utterance):
-            self._utterance.peek(self._due, self.schedule.hurry(self._endpointer.quiet))
-            self._review(self._utterance)
+        if not stale and (partials or self._transcribers.taps_want_partials):
+            self._partial_pass_if_due()
         return self._take_events()
 
     def flush(self) -> list[Event]:
-        """Finish the utterance now."""
-        if utterance := self._utterance:
-            self._due = time.monotonic()
-            utterance.break_off(self._unstepped)
-            overdue = self.patience and self._endpointer.quiet >= self.schedule.endpoint
-            self._finish(utterance, "endpoint" if overdue else "flush")
+        """Finish the utterance now. That may cut a word, so the next utterance hears the end of this one again."""
+        grammar, start = self._current.grammar, self._encoding.start
+        ending = self._break_off("flush")
+        if ending and ending.words and self._activity.speaking and not grammar:
+            self._spent = max(start, self._spent - OVERLAP)
+            self.gate.cut([word for word in ending.words if word.end * RATE > self._spent], self.seconds)
         return self._take_events()
 
     def cancel(self) -> list[Event]:
         """Discard the utterance. Its final is empty."""
-        if self._utterance:
-            self._finish(self._utterance, "cancelled")
-        self._spent = self._position
+        self._break_off("cancelled")
         return self._take_events()
 
-    def skip(self, seconds: Seconds) -> list[Event]:
-        """Move the clock over audio that was lost or not captured. All but a brief loss ends the utterance."""
-        count = max(0, round(seconds * RATE))
-        if count <= BRIDGEABLE:
-            return self.feed(np.zeros(count, np.float32))
-        events = self.flush()
-        self._position = self._spent = self._position + count
-        self._detector, self._endpointer = Detector(), Endpointer()
-        return events
+    def skip(self, seconds: Seconds, lost_to: str = "") -> list[Event]:
+        """Move the clock over audio that was not captured, or with a `gap` over what was `lost_to` some cause.
+        All but a brief skip ends the utterance."""
+        gaps = [Gap(self.seconds, self.seconds + seconds, lost_to)] if lost_to else []
+        if (count := max(0, round(seconds * RATE))) <= BRIDGEABLE:
+            events = self.feed(np.zeros(count, np.float32), partials=self._partials)
+        else:
+            self._break_off("flush")
+            self._spent = self._activity.position + count + self._unstepped.size
+            self._detector, self._activity = self.options.new_detector(), Activity(self._spent)
+            self._unstepped, events = self._unstepped[:0], self._take_events()
+        self._transcribers.each_tap(lambda _, tap: list(map(tap.emit, gaps)))
+        return [*events, *gaps]
 
-    def _share(self, position: int, scores: Floats) -> None:
-        if timeline := self.timeline:
-            timeline.write(position, scores)
+    def hold(self, held: bool) -> list[Event]:
+        """While it is held, as for push-to-talk, no pause ends the utterance."""
+        self._held = held
+        return []
 
-    def score_until(self, position: int) -> None:
-        """Bring the timeline up to there, with a peek if need be, which leaves this stream's words alone."""
-        while self._utterance and self._utterance.scored < min(position, self._utterance.end):
-            self._utterance.peek(self._due, hurry=False)
+    def configure(self, setup: Setup) -> list[Event]:
+        """Use `setup` from the next utterance on."""
+        self.setup = setup
+        return []
+
+    def sleep(self, phrase: str, setup: Setup) -> list[Event]:
+        """Finish the utterance, and report nothing until `phrase` is said on its own. `setup` must hear it."""
+        self._break_off("flush")
+        self._sleeping_setup = setup
+        self.gate.sleep(phrase)
+        return self._take_events()
+
+    def wake(self) -> list[Event]:
+        if self.gate.sleeping_until:
+            self._break_off("cancelled")
+            self.gate.sleep("")
+        return self._take_events()
+
+    def open_tap(self, tap: Tap) -> list[Event]:
+        self._transcribers.open(tap)
+        return []
+
+    def close_tap(self, tap: Tap) -> list[Event]:
+        """Its last words are read from partial passes, since a final one would change those of the others."""
+        encoding, settled = self._encoding, -1
+        while encoding.running and not self._activity.paused and settled < encoding.latest.settled:
+            settled = encoding.latest.settled
+            encoding.partial_pass(quick=False)
+        self._transcribers.close(tap, self._activity)
+        return []
+
+    @property
+    def _current(self) -> Setup:
+        return utterance.setup if (utterance := self._own.utterance) else self.setup
+
+    @property
+    def _is_held(self) -> bool:
+        """The phrase that ends a sleep needs its endpoints."""
+        return self._held and not self.gate.sleeping_until
+
+    @property
+    def _partials_decide(self) -> bool:
+        """Whether a final may depend on partial passes. They then keep to the audio's clock, whoever listens."""
+        return bool(self._current.spaces.keywords or self._current.results.early_punctuation)
 
     def _take_events(self) -> list[Event]:
-        events, self.reporter.events = self.reporter.events, []
-        return events
+        events = self._own.reporter.take_events()
+        return events if self._partials else [event for event in events if not isinstance(event, Partial)]
 
     def _step(self, audio: Floats, probability: float) -> None:
-        self._position += STEP
-        self._recent.append(audio)
-        self._endpointer.hear(probability, self._position)
-        if self._utterance:
-            self._utterance.push(audio)
-            self._peak = max(self._peak, probability)
-            self._follow(self._utterance)
-        elif self._endpointer.onset:
-            self._begin(max(self._spent, self._endpointer.audio_start), self._position - ONSET_STEPS * STEP)
+        self._activity = activity = self._activity.after(probability)
+        encoding, setup = self._encoding, self._current
+        encoding.push(audio, activity.position)
+        if activity.speaking and not encoding.running:
+            encoding.begin_segment(max(self._spent, activity.audio_start))
+            self._last_pass = activity.onset
+        # A segment that fills the window has context enough, and going on would mean encoding some of it twice.
+        short = activity.speech_end - encoding.start < encoding.timing.window
+        read_on = encoding.timing.read_on if short and (self._is_held or self.options.reads_on) else 0
+        over = encoding.running and activity.silence >= setup.segmenter.endpoint + read_on
+        if encoding.running:
+            heard, settled = encoding.final.heard, encoding.position(encoding.final.settled)
+            due = setup.schedule.final_pass_is_due(activity, heard, settled, self.options.live)
+            if due or (over and not activity.covered_by(heard)):
+                self._pass(partial(encoding.final_pass, activity.audio_end), final=True)
+        self._waiting.append(activity)
+        self._catch_up(self.options.live or over or not encoding.running)
+        if over:
+            self._end_segment()
+        elif self._partials_decide:
+            self._partial_pass_if_due()
 
-    def _begin(self, start: int, onset: int) -> None:
-        if self.setup is not self._setup:
-            self._adopt(self.setup)
-        self._peak = float(onset == start)  # After a cut, the speech is already certain.
-        self._onset, recent = max(start, onset), np.concatenate(self._recent)
-        self._utterance = Utterance(self.model.traits, self._setup, self._scorer, self.schedule.budget, start)
-        self._utterance.keep_scores |= bool(self.on_utterance)
-        self._utterance.on_scores = self._share
-        self._utterance.push(recent[recent.size - (self._position - start) :])
-        self.reporter.begin(self._setup, self._utterance, self._onset / RATE)
+    def _partial_pass_if_due(self) -> None:
+        schedule, activity, effort = self._current.schedule, self._activity, self._budget.encoder_effort
+        wanted = self.options.live and self._encoding.running and not self.gate.sleeping_until
+        if wanted and schedule.partial_pass_is_due(activity, self._last_pass, effort):
+            self._pass(partial(self._encoding.partial_pass, schedule.is_quick(activity, effort)), final=False)
 
-    def _follow(self, utterance: Utterance) -> None:
-        """End the utterance, or run a closing pass, if this is the moment for it."""
-        overdue, length = self._endpointer.quiet - self.schedule.endpoint, utterance.end - utterance.start
-        if self.patience and 0 <= overdue < STEP:
-            self.pauses.append((self._position - self.schedule.endpoint / 2) / RATE)
-        if overdue >= (self.patience if length < PATIENT_LENGTH else 0) and not self.held:
-            self._finish(utterance, "endpoint")
-        elif length >= MAX_LENGTH:
-            self._finish(utterance, "max_length")
-        elif self.schedule.closing_is_due(utterance, self._endpointer):
-            self._close(utterance)
-            self._review(utterance)
-
-    def _close(self, utterance: Utterance) -> None:
-        if not self._endpointer.covered(utterance.closed):
-            end = self._endpointer.audio_end
-            utterance.close(utterance.end if end == self._position else end, self._due)
-
-    def _peek_is_due(self, utterance: Utterance) -> bool:
-        wanted = (self.partials or "keywords" in self._setup.spaces) and not self.reporter.sleeping_until
-        fresh, waited = self._position - utterance.scored, self._position - max(self._onset, utterance.peeked)
-        return self._live and wanted and self.schedule.peek_is_due(fresh, waited, self._endpointer.quiet)
-
-    def _review(self, utterance: Utterance) -> None:
-        """Act on what a pass found."""
-        self.reporter.spot(ended=False)
-        heard = utterance.heard()
-        wordless = (
-            utterance.scored - (heard[-1].end * RATE if heard else self._onset) >= self.schedule.endpoint + WORDLESS
-        )
-        paused = self._endpointer.covered(utterance.closed)
-        if not self.held and (wordless or (paused and self._is_complete_command(utterance))):
-            self._finish(utterance, "endpoint")
+    def _pass(self, encode: Callable[[], None], final: bool) -> None:
+        """Live, each pass is searched and reported at once. A file's frames wait for `_catch_up`."""
+        encoding, activity, self._last_pass = self._encoding, self._activity, self._activity.position
+        encoding.release(self._transcribers.first_needed)
+        began, settled = time.monotonic(), encoding.latest.settled
+        encode()
+        if not self.options.live:
             return
-        if self.partials and not is_hallucination(heard, self._peak):
-            self.reporter.partial(utterance.read("words", ended=False).words if self._setup.grammar else heard)
-        if paused and self._live:
-            self.reporter.prepare()
+        encoded = time.monotonic()
+        self._transcribers.each(lambda transcriber: transcriber.search(activity, encoding.latest))
+        now, count = time.monotonic(), (encoding.latest.settled - settled) * encoding.timing.frame
+        cost = PassCost(1000 * (now - self._due), 1000 * (encoded - began), 1000 * (now - encoded), count)
+        self._budget.observe(cost, self._current.schedule.latency_budget_ms)
+        self._own.report(self._partials or self._partials_decide)
+        self._transcribers.each_tap(lambda transcriber, tap: transcriber.report(tap.partials))
+        if final:
+            self._transcribers.each(lambda transcriber: transcriber.weigh(activity, prepare=activity.paused))
 
-    def _is_complete_command(self, utterance: Utterance) -> bool:
-        grammar = self._setup.grammar
-        words = [word.word for word in utterance.read("words", ended=True).words] if grammar else []
-        return bool(grammar and words and grammar.is_complete(words))
+    def _catch_up(self, all_the_way: bool) -> None:
+        """Take the transcribers through the steps whose frames are there. In a file, they trail the encoder."""
+        encoding = self._encoding
+        ready = encoding.position(encoding.final.settled) - LOOKAHEAD
+        while self._waiting and (all_the_way or self._waiting[0].position <= ready):
+            activity = self._waiting.popleft()
+            pause_begins = POST_ROLL <= activity.silence < POST_ROLL + STEP
+            if not self.options.live and (pause_begins or activity.position % FILE_REVIEW < STEP):
+                self._own.search(activity, encoding.final, activity.audio_end)
+                self._own.weigh(activity, prepare=False)
+            self._transcribers.follow(activity, self._is_held, self.setup, self._sleeping_setup)
 
-    def _finish(self, utterance: Utterance, reason: Reason) -> None:
-        reading = Reading([])
-        if reason != "cancelled":
-            self._close(utterance)
-            if reason == "max_length" and utterance.closed == utterance.end:
-                utterance.cut()
-            reading = utterance.read("words", ended=True)
-            if is_hallucination(reading.words, self._peak):
-                reading = Reading([])
-            if self.on_utterance:
-                self.on_utterance(utterance)
-        self._utterance = None
-        end = self._position if reason == "cancelled" else min(self._position, utterance.closed)
-        self.reporter.final(reading, reason, min(self._endpointer.speech_end, end) / RATE)
-        spoken = bool(reading.words) or reading.rejected
-        utterance.finish(keep=spoken)
-        # A faint start that gave no words alone may yet do so as the next utterance's pre-roll.
-        self._spent = end if spoken or reason != "endpoint" else utterance.start
-        if reason == "max_length" and self._spent < self._position and self._endpointer.quiet < TAIL:
-            self._begin(self._spent, self._spent)
+    def _break_off(self, reason: Reason) -> Ending | None:
+        """End the segment, and every utterance, here."""
+        encoding, activity = self._encoding, self._activity
+        wanted = reason != "cancelled" or self._waiting
+        if wanted and encoding.running and not activity.covered_by(encoding.final.heard):
+            if activity.audio_end < activity.position:
+                encoding.final_pass(activity.audio_end)
+            else:
+                encoding.break_off(self._unstepped, min(encoding.timing.word_tail, LAST_SILENCE))
+        self._catch_up(all_the_way=True)
+        ending = self._transcribers.finish(activity, reason)
+        if encoding.running:
+            encoding.end_segment(keep=reason != "cancelled" and self._own.spoken_until > encoding.start)
+        self._spent = activity.position + self._unstepped.size
+        return ending
+
+    def _end_segment(self) -> None:
+        """A faint start that gave no words alone may yet do so as the next segment's pre-roll."""
+        encoding = self._encoding
+        spoken = self._own.spoken_until > encoding.start
+        self._spent = encoding.final.heard if spoken else encoding.start
+        encoding.end_segment(keep=spoken)

@@ -1,82 +1,123 @@
-"""Drains a ring buffer into a stream: resampling, gaps, and the level and lag that status reports."""
+"""Finds utterances in a stream's frames. A stream has one transcriber of its own, and one for each tap."""
 
-import time
-from collections.abc import Callable, Iterable
+from math import inf
+from typing import NamedTuple
 
-import numpy as np
-import soxr
+from streamasr.audio.segmenter import Activity, Evidence
+from streamasr.models.encoding import Encoding, View
+from streamasr.protocol import Reason, Seconds, Word
+from streamasr.recognition.budget import Budget
+from streamasr.recognition.dropouts import dropouts
+from streamasr.recognition.gate import Gate
+from streamasr.recognition.hallucinations import is_hallucination
+from streamasr.recognition.reporter import Reporter
+from streamasr.recognition.setup import Setup
+from streamasr.recognition.utterance import Hypothesis, Utterance
+from streamasr.units import RATE, samples
 
-from streamasr.audio.ring import SILENCE_DB, Lost, Ring, decibels
-from streamasr.protocol import Event, Gap
-from streamasr.recognition.stream import Stream
-from streamasr.units import RATE, Floats
+LOOKAHEAD = samples(1000)
+"""To end an utterance between two words, so much of what follows is searched too, if it has been encoded."""
 
-IDLE_WAIT_SECONDS = {"battery": 0.16, "balanced": 0.05, "fastest": 0.0}
-"""While nobody speaks, most of the work is in waking up, so audio is taken this much less often."""
-PEEK_BACKLOG = 0.1
-"""With more seconds than this waiting, a partial would be out of date before it was computed."""
+
+class Ending(NamedTuple):
+    """All of an utterance's words, and until when they spare the next one the wake phrase."""
+
+    words: list[Word]
+    awake_until: Seconds
 
 
 class Transcriber:
-    """`drain` runs on the recognition thread. Other threads may read the attributes, and replace `taps`:
-    further streams on the same audio, each with where its events go."""
+    """It only reads the encoding, and so changes nothing for the others.
 
-    def __init__(self, stream: Stream, emit: Callable[[Event], None], partials_wanted: Callable[[], bool]) -> None:
-        self.stream = stream
-        self.level_db = SILENCE_DB
-        self.silent_seconds = 0.0
-        self._emit, self._partials_wanted = emit, partials_wanted
-        self.taps: dict[Stream, Callable[[Event], None]] = {}
-        self._due: float | None = None
+    spoken_until: where the last words that a final pass found end.
+    """
+
+    def __init__(self, name: str, encoding: Encoding, gate: Gate, budget: Budget) -> None:
+        self.reporter = Reporter(name, gate)
+        self._encoding, self._budget = encoding, budget
+        self.utterance: Utterance | None = None
+        self.spoken_until = -1
+        self._next_frame = encoding.end
+        self._cut_for: Reason | None = None
+        self._steps: list[Activity] = []
 
     @property
-    def lag_ms(self) -> float:
-        due = self._due
-        return 1000 * (time.monotonic() - due) if due else 0.0
+    def first_needed(self) -> int:
+        """The number of the first frame that it may yet read."""
+        if self.utterance:
+            return self.utterance.unsettled
+        return self._next_frame if self._cut_for else max(self._next_frame, self._encoding.first)
 
-    def drain(self, ring: Ring) -> None:
-        """Recognise everything in `ring` until it is closed, and finish the last utterance."""
-        self._skip(ring.start - self.stream.seconds)
-        self.silent_seconds = 0.0
-        # The default quality would hold back some 30 ms of audio.
-        resampler = soxr.ResampleStream(ring.rate, RATE, 1, quality="LQ")
-        for item in ring:
-            if isinstance(item, Lost):
-                start = self.stream.seconds
-                self._skip(item.seconds, Gap(start, start + item.seconds, item.reason))
-            elif callable(item):
-                item()
-            else:
-                self._hear(resampler.resample_chunk(item), ring.backlog)
-                if not self.stream.speaking:
-                    ring.wait_idle(IDLE_WAIT_SECONDS[self.stream.setup.settings.preset])
-        self._hear(resampler.resample_chunk(np.zeros(0, np.float32), last=True), PEEK_BACKLOG)
-        self._each(Stream.flush)
-        self.level_db = SILENCE_DB
+    def begins(self, activity: Activity) -> bool:
+        return not self.utterance and (activity.speaking or bool(self._cut_for))
 
-    def report(self, events: Iterable[Event]) -> None:
-        for event in events:
-            self._emit(event)
+    def begin(self, setup: Setup, activity: Activity) -> None:
+        self.utterance = utterance = Utterance(setup, self._encoding, self.first_needed)
+        self._onset = utterance.start if self._cut_for else max(utterance.start, activity.onset)
+        self._peak = 1.0 if self._cut_for == "max_length" else activity.probability
+        self._wordless, self._complete, self._cut_for = 0, False, None
+        self._steps = [step for step in self._steps if step.position > utterance.start] + [activity]
+        self.reporter.begin(utterance, self._onset / RATE)
 
-    def _skip(self, seconds: float, *gaps: Gap) -> None:
-        self._each(lambda stream: [*stream.skip(seconds), *gaps])
+    def search(self, activity: Activity, view: View, until: float = inf) -> None:
+        if self.utterance:
+            self.utterance.advance(view, until, activity.speech_end, self._budget.prune(self.utterance.setup.pruning))
 
-    def _each(self, step: Callable[[Stream], list[Event]]) -> None:
-        """The stream goes first, since the taps read its scores. A new tap catches up with its clock."""
-        before = self.stream.seconds
-        self.report(step(self.stream))
-        for tap, emit in self.taps.items():
-            for event in [*([] if tap.seconds else tap.skip(before)), *step(tap)]:
-                emit(event)
+    def report(self, partials: bool) -> None:
+        """Report what the last search found."""
+        if utterance := self.utterance:
+            self.reporter.spot(ended=False)
+            if partials and not is_hallucination(heard := utterance.heard(), self._peak):
+                self.reporter.partial(utterance.words(ended=False).words if utterance.setup.grammar else heard)
 
-    def _hear(self, audio: Floats, backlog: float) -> None:
-        if not audio.size:
-            return
-        seconds = audio.size / RATE
-        self.level_db = decibels(audio)
-        self.silent_seconds = self.silent_seconds + seconds if self.level_db <= SILENCE_DB + 1 else 0.0
-        lag = backlog + seconds
-        self._due = time.monotonic() - lag
-        self.stream.partials = self._partials_wanted()
-        self._each(lambda stream: stream.feed(audio, lag, peek=backlog < PEEK_BACKLOG))
-        self._due = None
+    def weigh(self, activity: Activity, prepare: bool) -> None:
+        """Take the evidence of a search over a final pass's frames. prepare: the endpoint is likely to follow."""
+        if utterance := self.utterance:
+            heard = utterance.heard()
+            last_word = round(heard[-1].end * RATE) if heard else self._onset
+            self._wordless = max(0, utterance.end - last_word)
+            self._complete = activity.paused and utterance.is_complete_command()
+            if heard and not is_hallucination(heard, self._peak):
+                self.spoken_until = last_word
+                if prepare:
+                    self.reporter.prepare()
+
+    def follow(self, activity: Activity, held: bool = False) -> Ending | None:
+        """Take one step of the audio, and end the utterance if the segmenter says so."""
+        if not (utterance := self.utterance):
+            return None
+        segmenter, self._peak = utterance.setup.segmenter, max(self._peak, activity.probability)
+        self._steps.append(activity)
+        silence = activity.silence if self._encoding.final.heard >= activity.speech_end else 0
+        evidence = Evidence(activity.position - utterance.start, silence, self._wordless, self._complete)
+        if not (reason := segmenter.ending(evidence, held)):
+            return None
+        # If the sound goes on, all that the search can still take back is left to the next utterance.
+        self._cut_for = None if activity.paused or silence >= segmenter.endpoint else reason
+        cut_at = utterance.start if self._cut_for else activity.audio_end
+        return self.finish(activity, reason, self._encoding.final, cut_at)
+
+    def finish(self, activity: Activity, reason: Reason, view: View, cut_at: int | None = None) -> Ending | None:
+        """Report the final of the utterance, if there is one."""
+        if not (utterance := self.utterance):
+            return None
+        hypothesis, end = Hypothesis([]), activity.speech_end
+        if reason != "cancelled":
+            self.search(activity, view, activity.position + LOOKAHEAD)
+            if self._encoding.timing.revises:
+                for stretch in dropouts(utterance.heard(), self._steps, utterance.start, utterance.end):
+                    utterance.recover(*stretch)
+            if cut_at is not None:
+                utterance.cut(cut_at)
+            if utterance.setup.on_frames:
+                utterance.setup.on_frames(utterance.positions, utterance.frames())
+            self.reporter.spot(ended=True)
+            hypothesis, end = utterance.words(ended=True), min(end, utterance.end)
+            if is_hallucination(hypothesis.words, self._peak):
+                hypothesis = Hypothesis([])
+        if hypothesis.words or hypothesis.rejected:
+            self.spoken_until = utterance.end
+        self.utterance = None
+        self._next_frame = self._encoding.end if reason == "cancelled" else utterance.following
+        published = self.reporter.final(hypothesis, reason, end / RATE)
+        return Ending(hypothesis.words, end / RATE + utterance.setup.results.awake if published else -inf)

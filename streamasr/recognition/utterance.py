@@ -1,24 +1,27 @@
-"""One utterance: runs the acoustic model's passes through the searches, and reads words off the result."""
+"""One utterance: searches its frames, and reads words off the result."""
 
-import time
-from collections.abc import Callable
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from streamasr.models.model import Scorer, Scores, Traits
+from streamasr.audio.segmenter import MAX_LENGTH
+from streamasr.models.encoding import Encoding, View
+from streamasr.models.model import Timing
 from streamasr.protocol import Seconds, Word
-from streamasr.recognition.budget import Budget
 from streamasr.recognition.setup import Setup
 from streamasr.search.lattice import POSTERIOR_SCALE, Lattice
+from streamasr.search.pruning import Pruning
+from streamasr.search.space import Decoder
 from streamasr.units import RATE, Floats, samples
 
-LAST_SILENCE = samples(80)
-"""A model drops a word that touches the end of its audio, and reads words into a longer sudden silence."""
+LAST_SETTLED = MAX_LENGTH - samples(3000)
+"""An overlong utterance is cut between two words, which must be found among frames that the search can take back."""
+FEWEST_RECOVERED = 2
 
 
-class Reading(NamedTuple):
+class Hypothesis(NamedTuple):
     """`rejected` means that there was speech, and the grammar or the trained model has nothing like it."""
 
     words: list[Word]
@@ -26,136 +29,152 @@ class Reading(NamedTuple):
     rejected: bool = False
 
 
-def timed_words(
-    lattice: Lattice, traits: Traits, position: Callable[[int], int], start: Seconds, end: Seconds
-) -> list[Word]:
-    """Return the best path's words, kept within `start` and `end`. `position` gives a frame's sample."""
-    starts = [min(end, max(start, (position(span.first_frame) - traits.lead) / RATE)) for span in lattice.best]
+def timed_words(lattice: Lattice, timing: Timing, positions: Sequence[int], start: int, end: int) -> list[Word]:
+    """Return the best path's words, kept within `start` and `end`. positions: each frame's."""
+
+    def position(frame: int, shift: int) -> int:
+        return min(end, max(start, positions[min(frame, len(positions) - 1)] + shift))
+
+    starts = [position(span.first_frame, -timing.word_lead) for span in lattice.best]
     rows = zip(lattice.best, starts, [*starts[1:], end], lattice.confidences(POSTERIOR_SCALE), strict=False)
     return [
-        Word(span.word, start, max(start, min((position(span.last_frame) + traits.trail) / RATE, limit)), confidence)
-        for span, start, limit, confidence in rows
+        Word(span.word, first / RATE, max(first, min(position(span.last_frame, timing.word_tail), limit)) / RATE, share)
+        for span, first, limit, share in rows
     ]
 
 
 class Utterance:
-    """Positions are in samples on the stream's clock: `start` and `end` of its audio, how far any pass has
-    `scored`, where it stood when last `peeked` at, and where the last pass ended if it `closed`."""
+    """Its frames are the encoding's from number `first` on. They cover the audio from position `start` to `end`."""
 
-    def __init__(self, traits: Traits, setup: Setup, scorer: Scorer, budget: Budget, start: int) -> None:
-        self.start = self.end = self.scored = self.peeked = self.closed = start
-        self.traits, self._strategy, self._scorer, self._budget = traits, setup.strategy, scorer, budget
-        self._searches = {name: traits.decoder(space, budget.pruning) for name, space in setup.spaces.items()}
-        self._tolerance = traits.tolerance if setup.settings.reject else np.inf
-        self.on_scores: Callable[[int, Floats], None] = lambda *_: None
-        scorer.begin(start)
-        self.keep_scores = setup.strategy.needs_scores
-        self._broken_at, self._was_cut = np.inf, False
-        self._readings: dict[tuple[str, bool], Reading] = {}
-        self._audio: list[Floats] = []
+    def __init__(self, setup: Setup, encoding: Encoding, first: int) -> None:
+        self.setup, self.first, self._encoding = setup, first, encoding
+        self.start = self.end = encoding.position(first)
+        self.positions: list[int] = []
+        self._keeps_frames = encoding.timing.revises or setup.strategy.needs_frames or bool(setup.on_frames)
+        self._hypotheses: dict[tuple[Decoder, bool], Hypothesis] = {}
+        self._begin_searches()
+
+    def _begin_searches(self) -> None:
+        spaces, decoder, pruning = self.setup.spaces, self.setup.model.head.decoder, self.setup.pruning
+        self._words = decoder(spaces.words, pruning)
+        self._free = decoder(spaces.free, pruning) if spaces.free else None
+        self._keywords = decoder(spaces.keywords, pruning) if spaces.keywords else None
         self._settled: list[Floats] = []
         self._unsettled: Floats = np.zeros((0, 0), np.float32)
 
     @property
-    def settled(self) -> int:
-        return self.position(self._searches["words"].settled_frames)
+    def active(self) -> int:
+        return self._words.active
 
     @property
-    def active(self) -> int:
-        return self._searches["words"].active
+    def unsettled(self) -> int:
+        """The number of the first frame that may be needed again."""
+        return self.first + self._words.settled_frames
 
-    def position(self, frame: int) -> int:
-        return self.start + frame * self.traits.frame
-
-    def push(self, audio: Floats) -> None:
-        self._scorer.push(audio)
-        self._audio.append(audio)
-        self.end += audio.size
-
-    def break_off(self, audio: Floats) -> None:
-        """Take the last audio."""
-        self._broken_at = self.end + audio.size
-        self.push(np.pad(audio, (0, min(self.traits.trail, LAST_SILENCE))))
+    @property
+    def following(self) -> int:
+        """The number of the frame after its last."""
+        return self.first + len(self.positions)
 
     def audio(self, start: Seconds, end: Seconds) -> Floats:
-        first, last = (
-            max(0, min(round(seconds * RATE), max(self.closed, self.scored)) - self.start) for seconds in (start, end)
-        )
-        return np.concatenate(self._audio)[first:last]
+        return self._encoding.audio(max(self.start, round(start * RATE)), min(self.end, round(end * RATE)))
 
-    def scores(self) -> Floats:
-        """Return all the scores, if `keep_scores` was set from the start."""
+    def advance(self, view: View, until: float, speech_end: int, pruning: Pruning) -> None:
+        """Search the view's frames up to position `until`. Those after `speech_end` may yet go to the next
+        utterance, and so stay unsettled."""
+        positions, values = self._encoding.read(view, self.unsettled, until)
+        limit = min(speech_end, self.start + LAST_SETTLED)
+        settled = sum(position < limit for position in positions[: max(0, view.settled - self.unsettled)])
+        self.positions[self._words.settled_frames :] = positions
+        self._search(values, settled, pruning)
+        self.end = min(view.heard, self.end)
+
+    def _search(self, values: Floats, settled: int, pruning: Pruning) -> None:
+        self._hypotheses.clear()
+        self._unsettled = values[settled:].copy()
+        if self._keeps_frames:
+            self._settled.append(values[:settled].copy())
+        if self.positions:
+            self.end = self.positions[-1] + self._encoding.timing.frame
+            for search in filter(None, (self._words, self._free, self._keywords)):
+                search.pruning = pruning
+                search.advance(values, settled)
+
+    def recover(self, start: int, end: int) -> None:
+        """Encode the audio between two positions on its own, and take those frames if they give more words."""
+        timing, frames, end_was = self._encoding.timing, self.frames(), self.end
+        first, last = (sum(at < position for at in self.positions) for position in (start, end))
+        last = min(last, first + timing.window // timing.frame)
+        if first >= last or self.positions[last - 1] - self.positions[first] != (last - first - 1) * timing.frame:
+            return  # It spans segments, each of which has been heard on its own.
+        alone = self._encoding.alone(self.positions[first], self.positions[last - 1] + timing.frame)[: last - first]
+        words, settled, pruning = len(self.heard()), self._words.settled_frames, self._words.pruning
+        for attempt in np.concatenate([frames[:first], alone, frames[first + len(alone) :]]), frames:
+            self._begin_searches()
+            self._search(attempt, settled, pruning)
+            self.end = end_was
+            if len(self.heard()) >= words + FEWEST_RECOVERED:
+                break
+
+    def cut(self, position: int) -> None:
+        """Give back the frames from about `position` on. They are parted between two words, or clear of any."""
+        timing, settled = self._encoding.timing, self._words.settled_frames
+        wanted = max(settled, sum(at < position for at in self.positions))
+        if wanted >= len(self.positions) or not (lattice := (self._free or self._words).leading()):
+            return
+        places = [(a.last_frame + b.first_frame + 1) // 2 for a, b in pairwise(lattice.best)]
+        margin = timing.word_tail // timing.frame
+        if not any(span.first_frame - margin < wanted <= span.last_frame + margin for span in lattice.best):
+            places.append(wanted)
+        places += [max(0, span.first_frame - margin) for span in lattice.best[:1]] + [len(self.positions)]
+        count = min((place for place in places if place >= settled), key=lambda place: abs(place - wanted))
+        end = self.end
+        del self.positions[count:]
+        self._search(self._unsettled[: count - settled], 0, self._words.pruning)
+        self.end = min(end, self.end) if count else self.start
+
+    def frames(self) -> Floats:
+        """Return all the frames, which are kept only where something may need them."""
         return np.concatenate([*self._settled, self._unsettled])
 
-    def peek(self, due: float, hurry: bool) -> None:
-        """due: when the audio became due for processing, on the monotonic clock."""
-        owed = self._pass(lambda: self._scorer.peek(hurry), due).owed
-        self.scored, self.peeked, self.closed = self.end - owed, self.end, self.start
-
-    def close(self, end: int, due: float) -> None:
-        """Score the audio up to `end` with full context, unless the search already stands there."""
-        while self.closed != end:
-            self.closed = min(end, self.settled + self.traits.window)
-            self._pass(lambda: self._scorer.close(self.closed - self.start), due)
-        self.scored = max(end, self.scored)
-
-    def _pass(self, score: Callable[[], Scores], due: float) -> Scores:
-        began, settled = time.monotonic(), self.settled
-        scores = score()
-        scored = time.monotonic()
-        self._advance(scores)
-        now = time.monotonic()
-        self._budget.observe(1000 * (now - due), 1000 * (scored - began), 1000 * (now - scored), self.settled - settled)
-        return scores
-
-    def _advance(self, scores: Scores) -> None:
-        self._readings.clear()
-        self.on_scores(self.settled, scores.values)
-        if self.keep_scores:
-            self._settled.append(scores.values[: scores.settled].copy())
-        self._unsettled = scores.values[scores.settled :].copy()
-        for search in self._searches.values():
-            search.pruning = self._budget.pruning
-            search.advance(scores.values, scores.settled)
-
-    def cut(self) -> None:
-        """Move the end of a closed utterance back into the first break between words that is not settled."""
-        search = self._searches.get("free", self._searches["words"])
-        lattice, settled = search.leading(), search.settled_frames
-        breaks = [(a.last_frame + b.first_frame + 1) // 2 for a, b in pairwise(lattice.best if lattice else [])]
-        frame = next((frame for frame in breaks if frame >= settled), None)
-        if frame is not None:
-            self._advance(Scores(self._unsettled[: frame - settled], 0))
-            self.closed, self._was_cut = self.position(frame), True
-
-    def finish(self, keep: bool) -> None:
-        self._scorer.finish((self.closed - self.start) // self.traits.frame if keep else 0, self._was_cut)
-
-    def read(self, name: str, ended: bool) -> Reading:
-        """Return what a search finds so far, or what it would if the utterance `ended` here."""
-        if (name, ended) not in self._readings:
-            self._readings[name, ended] = self._read(name, ended)
-        return self._readings[name, ended]
-
-    def _read(self, name: str, ended: bool) -> Reading:
-        search, restricted = self._searches[name], name == "words" and "free" in self._searches
-        lattice = search.ended() if ended else None
-        # Pruning may have left no path at a word's end, which only a grammar takes for an answer.
-        if not lattice and not (ended and restricted):
-            lattice = search.leading()
-        if restricted and (free := self.read("free", ended=False).lattice):
-            letters, (misfit, each) = sum(len(span.word) for span in lattice.best) if lattice else 0, self.traits.misfit
-            if not (lattice and letters and free.best) or free.score - lattice.score > misfit + each * letters:
-                return Reading([], rejected=bool(free.best))
-        if not lattice:
-            return Reading([])
-        if ended and name == "words":
-            if lattice.mismatch > self._tolerance:
-                return Reading([], rejected=True)
-            lattice = self._strategy(lattice, self.scores, search.pruning)
-        end = min(self.scored, self._broken_at) / RATE
-        return Reading(timed_words(lattice, self.traits, self.position, self.start / RATE, end), lattice)
+    def words(self, ended: bool) -> Hypothesis:
+        """Return the words so far, or what they would be if the utterance `ended` here."""
+        return self._read(self._words, ended)
 
     def heard(self) -> list[Word]:
         """Return the words so far, whatever a grammar makes of them."""
-        return self.read("free" if "free" in self._searches else "words", ended=False).words
+        return self._read(self._free or self._words, ended=False).words
+
+    def keywords(self) -> list[Word]:
+        """Return the words of the search that favours keywords."""
+        return self._read(self._keywords, ended=True).words if self._keywords else []
+
+    def _read(self, search: Decoder, ended: bool) -> Hypothesis:
+        if (search, ended) not in self._hypotheses:
+            self._hypotheses[search, ended] = self._hypothesis(search, ended) if self.positions else Hypothesis([])
+        return self._hypotheses[search, ended]
+
+    def _hypothesis(self, search: Decoder, ended: bool) -> Hypothesis:
+        setup, rejection = self.setup, self.setup.model.head.rejection
+        rival = self._free if search is self._words else None
+        lattice = search.ended() if ended else None
+        # Pruning may have left no path at a word's end, which only a grammar takes for an answer.
+        if not lattice and not (ended and rival):
+            lattice = search.leading()
+        if rival and (free := self._read(rival, ended=False).lattice):
+            letters = sum(len(span.word) for span in lattice.best) if lattice else 0
+            margin = rejection.margin + rejection.margin_per_letter * letters
+            if not (lattice and letters and free.best) or free.score - lattice.score > margin:
+                return Hypothesis([], rejected=bool(free.best))
+        if not lattice:
+            return Hypothesis([])
+        if ended and search is self._words:
+            if setup.results.reject and lattice.mismatch > rejection.max_mismatch:
+                return Hypothesis([], rejected=True)
+            lattice = setup.strategy(lattice, self.frames, search.pruning)
+        return Hypothesis(timed_words(lattice, self._encoding.timing, self.positions, self.start, self.end), lattice)
+
+    def is_complete_command(self) -> bool:
+        grammar = self.setup.grammar
+        words = [word.word for word in self.words(ended=True).words] if grammar else []
+        return bool(grammar and words and grammar.is_complete(words))

@@ -1,8 +1,8 @@
 """The part of writing that needs no model: replacements, fillers, numbers, and words with one spelling."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from streamasr.settings import Settings
 from streamasr.text.english.numbers import write_numbers, write_numbers_across
 from streamasr.text.style import Style
 from streamasr.text.tokens import Replacements, Token
@@ -14,8 +14,15 @@ CAPITALISED = {name.lower(): name for name in NAMES.split()}
 CAPITALISED |= {"mister": "Mr.", "mr": "Mr.", "missus": "Mrs.", "mrs": "Mrs.", "dr": "Dr.", "ok": "OK"}
 
 
+class TextSettings(NamedTuple):
+    punctuation: bool = True
+    capitals: bool = True
+    numbers: bool = True
+    drop_fillers: bool = True
+
+
 class Rules:
-    def __init__(self, settings: Settings, replacements: Mapping[str, str]) -> None:
+    def __init__(self, settings: TextSettings, replacements: Mapping[str, str]) -> None:
         self._settings, self._replacements = settings, Replacements(replacements)
 
     def tokens(self, words: Sequence[str], pause: int = 0) -> list[Token]:

@@ -11,10 +11,10 @@ from rapidfuzz.distance import Levenshtein
 from streamasr.errors import StreamasrError
 from streamasr.features.frames import HOP
 from streamasr.kinds import TEMPLATE_KINDS
+from streamasr.language.vocabulary import LanguageSettings
 from streamasr.models.trained.file import MAX_NAMES, Trained
 from streamasr.models.trained.model import ready
 from streamasr.models.trained.phrases import LONGEST_FRAMES
-from streamasr.settings import Settings
 from streamasr.training.examples import Example, in_a_room, is_connected
 from streamasr.training.hmms import train_hmm
 from streamasr.training.plan import Plan
@@ -43,15 +43,12 @@ def fit(examples: Sequence[Example], plan: Plan) -> Trained:
 
 def try_out(trained: Trained, examples: Sequence[Example]) -> list[Trial]:
     model, rng, trials = ready(trained), np.random.default_rng(1), []
-    space = model.vocabulary(Settings()).dictation(set())
+    space = model.head.vocabulary(LanguageSettings()).dictation(set())
     for example in examples:
-        audio, scorer, search = (
-            in_a_room(example, rng, ROOM_DB).audio,
-            model.scorer(),
-            model.traits.decoder(space, model.traits.pruning),
-        )
-        scorer.push(audio)
-        search.advance(scorer.close(audio.size).values, 0)
+        audio = in_a_room(example, rng, ROOM_DB).audio
+        encoder, search = model.encoder(), model.head.decoder(space, model.head.pruning)
+        encoder.push(audio)
+        search.advance(encoder.final_pass(audio.size).values, 0)
         lattice = search.ended()
         heard = [span.word for span in lattice.best] if lattice else []
         trials.append(
@@ -95,11 +92,8 @@ def tolerance(examples: Sequence[Example], plan: Plan, trials: list[Trial]) -> f
         return float(np.percentile(mismatches, ACCEPTED)) * MARGIN
     folds = np.unique([example.phrase for example in examples], return_inverse=True)[1] % FOLDS
     mismatches = [trial.mismatch for trial in cross_validate(examples, plan, folds)] if folds.any() else []
-    return (
-        float(np.percentile(found, 25))
-        if (found := [mismatch for mismatch in mismatches if 0 < mismatch < np.inf])
-        else None
-    )
+    found = [mismatch for mismatch in mismatches if 0 < mismatch < np.inf]
+    return float(np.percentile(found, 25)) if found else None
 
 
 def train(examples: Sequence[Example], plan: Plan, say: Callable[[str], None] = lambda _: None) -> Trained:

@@ -7,8 +7,8 @@ import soxr
 
 from streamasr.audio.detector import STEP, Detector
 from streamasr.audio.ring import Ring
+from streamasr.audio.segmenter import Activity
 from streamasr.errors import StreamasrError
-from streamasr.recognition.endpointer import Endpointer
 from streamasr.training.examples import LONGEST, Example, fault, words_in
 from streamasr.units import RATE, Floats, samples
 
@@ -17,18 +17,18 @@ PAUSE, LONGEST_PHRASE = samples(600), samples(6000)
 
 def utterances(ring: Ring) -> Iterator[Floats]:
     """Yield each stretch of speech, with the margins that a live stream would give it."""
-    resampler, detector, endpointer = soxr.ResampleStream(ring.rate, RATE, 1), Detector(), Endpointer()
+    resampler, detector, activity = soxr.ResampleStream(ring.rate, RATE, 1), Detector(), Activity()
     audio, dropped, position, start = np.zeros(0, np.float32), 0, 0, None
     for block in ring:
         if isinstance(block, np.ndarray):
             audio = np.concatenate([audio, resampler.resample_chunk(block)])
         while position + STEP <= dropped + audio.size:
             position += STEP
-            endpointer.hear(detector.push(audio[position - dropped - STEP : position - dropped])[0], position)
-            if start is None and endpointer.onset:
-                start = endpointer.audio_start
-            elif start is not None and endpointer.quiet >= PAUSE:
-                yield audio[max(0, start - dropped) : endpointer.audio_end - dropped]
+            activity = activity.after(detector.push(audio[position - dropped - STEP : position - dropped])[0])
+            if start is None and activity.speaking:
+                start = activity.audio_start
+            elif start is not None and activity.silence >= PAUSE:
+                yield audio[max(0, start - dropped) : activity.audio_end - dropped]
                 audio, dropped, start = audio[position - dropped :], position, None
         if audio.size > LONGEST:
             audio, dropped = audio[LONGEST // 2 :], dropped + LONGEST // 2

@@ -55,7 +55,7 @@ def test_a_killed_daemon_leaves_nothing_in_the_way_of_the_next(serve):
 def test_silence_after_speech_runs_no_model(new_stream, monkeypatch):
     stream = new_stream(live=True)
     assert said(event for event in fed(stream, SAYS_FIRST, quiet(1)) if event.topic == "final") == [FIRST]
-    monkeypatch.setattr(stream.model.encoder, "encode", broken)
+    monkeypatch.setattr(stream.setup.model.conformer, "encode", broken)
     assert fed(stream, quiet(20)) == []
 
 

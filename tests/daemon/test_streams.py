@@ -19,7 +19,7 @@ from streamasr.client import Client, remote
 from streamasr.client.remote import RemoteStream
 from streamasr.daemon.server import Daemon
 from streamasr.errors import StreamasrError
-from streamasr.nn.scheduler import Scheduler, runner
+from streamasr.nn.scheduler import Scheduler, run_alone
 from streamasr.protocol import Final, Partial
 from streamasr.settings import Settings
 from tests.support import (
@@ -60,12 +60,10 @@ def is_free(daemon):
 
 
 def test_a_batch_gives_each_stream_exactly_its_own_scores(recognizer):
-    def scores(audio, run=None):
-        if run:
-            runner.set(run)
-        scorer = recognizer.model.scorer()
-        scorer.push(audio)
-        return scorer.close(audio.size).values
+    def scores(audio, run=run_alone):
+        encoder = recognizer.model.encoder(run_pass=run)
+        encoder.push(audio)
+        return encoder.final_pass(audio.size).values
 
     clips, scheduler = (
         [AUDIO[at : at + 12_000] * gain for at, gain in ((5000, 1), (20_000, 0.01), (70_000, 30), (0, 1))],

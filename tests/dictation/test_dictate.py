@@ -1,10 +1,14 @@
 """From the virtual microphone to a real window."""
 
 import re
+import signal
 import subprocess
+import time
+
+import pytest
 
 from streamasr.protocol import Final, Partial
-from tests.support import STREAMASR, encode, of, said, speech, until
+from tests.support import STREAMASR, encode, of, said, speech, streamasr, until
 
 LETTER = "The invoice comes to $25 and is due on March 3rd. Where did you put the keys? "
 
@@ -53,3 +57,42 @@ def test_push_to_talk_has_no_endpoint_while_held(xterm, sound, serve, tmp_path):
     assert final.words[0].word == "where"
     assert final.words[-1].word == "light"
     window.shows(f"{final.text} ")
+
+
+def test_its_options_apply_to_a_running_daemon_for_as_long_as_it_lives(xterm, serve, spawn):
+    window, daemon = xterm(), serve("--input", "-").reaches("listening")
+    dictation = spawn(*STREAMASR, "dictate", "--wake", "hey jarvis", "--awake", "0", "--paused")
+    daemon.reaches("paused")
+    time.sleep(1)
+    daemon.client.command("resume")
+    daemon.hears(speech("question", "jarvis"))
+    window.shows("Turn on the kitchen light. ")
+    dictation.kill()
+    until(lambda: daemon.hears(speech("question")) or time.sleep(1) or len(said(daemon.finals)) > 1)
+
+
+@pytest.mark.parametrize(("flag", "cause"), [("--hotwords=missing", "cannot read"), ("--model=sphinx", "restart")])
+def test_options_that_a_running_daemon_cannot_take_are_refused(xterm, serve, flag, cause):
+    xterm()
+    serve("--input", "-").reaches("listening")
+    result = streamasr("dictate", flag)
+    assert result.returncode == 1
+    assert cause in result.stderr
+
+
+@pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGHUP])
+def test_its_sleep_ends_with_it(xterm, serve, spawn, end):
+    xterm()
+    daemon = serve("--input", "-").reaches("listening")
+    dictation = spawn(*STREAMASR, "dictate", "--live")
+    until(
+        lambda: daemon.hears(speech("sleep")) or time.sleep(1) or daemon.client.command("status")["state"] == "asleep"
+    )
+    daemon.reaches("asleep")
+    dictation.send_signal(end)
+    daemon.reaches("listening")
+    daemon.hears(speech("question", pause=0.2), speech("light"))
+    until(lambda: "light" in daemon.finals[-1].text)
+    partials = [partial for partial in of(Partial, daemon.events) if partial.utterance == daemon.finals[-1].utterance]
+    assert any(partial.stable for partial in partials)
+    assert not any("?" in partial.text for partial in partials)

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from streamasr.client import Client
+from streamasr.client import Client, Lease
 from streamasr.dictation.desktops import find_desktop
 from streamasr.dictation.desktops.base import TEXT
 from streamasr.dictation.keys import parse_chord
@@ -28,7 +28,7 @@ class Dictation:
     def __init__(self, **changes):
         settings, self.notices = Settings(**changes), []
         self.desktop = find_desktop(settings)
-        self.handle = Session(settings, self.desktop, Client(), self.notices.append).handle
+        self.handle = Session(settings, self.desktop, Lease(Client()), self.notices.append).handle
 
     def begins(self):
         self.handle(Speech(1, True, 0))

@@ -1,10 +1,9 @@
 import string
 
-from streamasr.language.vocabulary import Pieces
+from streamasr.language.vocabulary import LanguageSettings, Pieces
 from streamasr.search.language import open_language, spell
-from streamasr.settings import Settings
 
-ALPHABET = Pieces(None, string.ascii_lowercase + "'", Settings()).oov_reason
+ALPHABET = Pieces(None, string.ascii_lowercase + "'", LanguageSettings()).oov_reason
 
 
 def score(pieces, **parts):

@@ -56,7 +56,12 @@ def test_a_list_sent_as_text_has_its_meaning(text):
     assert entries(text) == [("KOOLER", ["cooler"], 2)]
 
 
-@pytest.mark.parametrize("line", ["Smith, John", "Henry, 8", '"Hello", she said', '12" vinyl', "C#", "1,000", "10:30"])
+@pytest.mark.parametrize("line", ["KOOLER,2", "KOOLER, 2"])
+def test_a_number_after_a_comma_is_a_weight(line):
+    assert entries(line) == [("KOOLER", [], 2)]
+
+
+@pytest.mark.parametrize("line", ["Smith, John", '"Hello", she said', '12" vinyl', "C#", "1,000", "10:30"])
 def test_a_phrase_keeps_its_marks(line):
     assert entries(line) == [(line, [], 1)]
 
@@ -80,7 +85,7 @@ def test_what_cannot_be_read_for_certain_is_refused(tmp_path, name, text, cause)
         read_phrases(tmp_path / name, ALPHABET)
 
 
-@pytest.mark.parametrize("line", ["KOOLER,cooler", "KOOLER, 2", "KOOLER   2", "KOOLER|2", "KOOLER # ours", "- KOOLER"])
+@pytest.mark.parametrize("line", ["KOOLER,cooler", "KOOLER   2", "KOOLER|2", "KOOLER # ours", "- KOOLER"])
 def test_a_line_that_was_probably_meant_otherwise_gets_a_warning(caplog, line):
     assert entries(f"Smith, John\n{line}")[1] == (" ".join(line.split()), [], 1)
     assert [message.partition(":")[0] for message in caplog.messages] == ["list, line 2"]

@@ -13,12 +13,12 @@ from streamasr.language.lexicon.sentence import sentence_graph
 from streamasr.language.ngram.arpa import write_arpa
 from streamasr.language.ngram.model import read_ngrams
 from streamasr.language.ngram.scorer import NgramScorer
+from streamasr.language.vocabulary import LanguageSettings
 from streamasr.search.automaton import follow
 from streamasr.search.language import open_language
 from streamasr.search.pruning import Pruning
 from streamasr.search.space import Space
 from streamasr.search.viterbi import Viterbi
-from streamasr.settings import Settings
 from streamasr.training.kneser_ney import estimate
 
 WORDS = {"a": [(1,)], "ab": [(1, 2), (2, 2)], "abb": [(1, 2, 2)], "aba": [(1, 2, 1)], "abba": [(1, 2, 1)]}
@@ -61,7 +61,7 @@ def test_the_tree_gives_each_sentence_its_triphones_and_its_trigram_score(tmp_pa
         tmp_path / "lm", estimate([list(rng.choice(list(WORDS), 3)) for _ in range(6)] + [[w] for w in WORDS], 3)
     )
     vocabulary, _, ngrams = model = read_ngrams(tmp_path / "lm")
-    space = Pronounced(Lexicon(PHONES, lambda: WORDS, lambda: model, 0.25), Settings()).dictation(set())
+    space = Pronounced(Lexicon(PHONES, lambda: WORDS, lambda: model, 0.25), LanguageSettings()).dictation(set())
     scores = -3 * rng.random((FRAMES, UNITS), np.float32)
     scores[:, SILENT] = -99
     search = Viterbi(space, Pruning(lattice_beam=np.inf))

@@ -12,9 +12,9 @@ from tests.support import AUDIO, FIRST, SECOND
 
 
 def whole_clip(model, audio):
-    scorer = model.scorer()
-    scorer.push(np.pad(audio, (0, 200)))
-    return scorer.close(audio.size).values
+    encoder = model.encoder()
+    encoder.push(np.pad(audio, (0, 200)))
+    return encoder.final_pass(audio.size).values
 
 
 def reference_scores(reference, audio):
@@ -65,23 +65,23 @@ def test_scores_do_not_depend_on_the_number_of_threads():
     assert np.array_equal(whole_clip(Parakeet("parakeet", 1), AUDIO), whole_clip(Parakeet("parakeet", 3), AUDIO))
 
 
-def test_peeks_after_a_closing_pass_build_on_it(recognizer):
+def test_partial_passes_after_a_final_one_build_on_it(recognizer):
     def text(scores):
         return "".join(recognizer.model.spellings[unit] for unit, _ in groupby(scores.argmax(axis=1)))
 
-    scorer, closed_at = recognizer.model.scorer(), int(6.4 * RATE)
-    scorer.push(AUDIO[:closed_at])
-    closed = scorer.close(closed_at)
+    encoder, closed_at = recognizer.model.encoder(), int(6.4 * RATE)
+    encoder.push(AUDIO[:closed_at])
+    closed = encoder.final_pass(closed_at)
     for block in np.array_split(AUDIO[closed_at:], 5):
-        scorer.push(block)
-        peeked = scorer.peek(hurry=False)
-    assert text(np.concatenate([closed.values[: closed.settled], peeked.values])) == f" {FIRST} {SECOND}"
+        encoder.push(block)
+        partial = encoder.partial_pass(quick=False)
+    assert text(np.concatenate([closed.values[: closed.settled], partial.values])) == f" {FIRST} {SECOND}"
 
 
-def test_closing_frames_moves_those_that_follow_them_too(recognizer):
-    cache = Cache(recognizer.model.encoder.shape)
+def test_settling_frames_moves_those_that_follow_them_too(recognizer):
+    cache = Cache(recognizer.model.conformer.shape)
     cache.memory[0, 0, CONTEXT : CONTEXT + 5, 0] = [1, 2, 3, 4, 5]
-    cache.close(2, following=3)
+    cache.settle(2, following=3)
     assert cache.memory[0, 0, CONTEXT - 2 : CONTEXT + 3, 0].tolist() == [1, 2, 3, 4, 5]
 
 
@@ -96,8 +96,8 @@ def test_a_folder_that_holds_another_kind_of_model_is_refused(tmp_path, monkeypa
 
 
 def test_only_a_short_utterance_attends_to_the_one_before(recognizer):
-    cache = Cache(recognizer.model.encoder.shape)
-    cache.end_utterance(60)
+    cache = Cache(recognizer.model.conformer.shape)
+    cache.end_segment(60)
     assert [CONTEXT - cache.first_visible(frames) for frames in (10, 45, 80)] == [40, 5, 0]
-    cache.close(30)
+    cache.settle(30)
     assert [CONTEXT - cache.first_visible(frames) for frames in (10, 80)] == [40, 30]

@@ -194,7 +194,7 @@ def test_a_semi_continuous_model_of_five_states_and_four_streams():
     truth, ours = transcripts("tidigits/tidigits.lsn"), {}
     for name in truth:
         cepstra = np.fromfile(DATA / f"tidigits/{name}.mfc", ">f4")[1:].reshape(-1, 13).astype(np.float32)
-        search = Viterbi(recognizer.setup.spaces["words"], recognizer.setup.pruning)
+        search = Viterbi(recognizer.setup.spaces.words, recognizer.setup.pruning)
         search.advance(recognizer.model.score(cepstra - cepstra.mean(axis=0)), len(cepstra))
         ours[name] = " ".join(span.word for span in search.ended().best)
     assert {name: ours[name] for name in truth if theirs[name] == truth[name] != ours[name]} == {}

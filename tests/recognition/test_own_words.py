@@ -6,8 +6,8 @@ import pytest
 
 from streamasr.audio.files import SAMPLE
 from streamasr.errors import StreamasrError
+from streamasr.evaluation.align import align
 from streamasr.protocol import Final, Keyword, Speech
-from streamasr.recognition.align import align
 from tests.support import AUDIO, FIRST, SECOND, fed, of, quiet, said, speech, streamasr, until
 
 LIGHTS = """#JSGF V1.0;
@@ -50,9 +50,8 @@ def test_only_a_command_that_cannot_go_on_ends_early(new_stream, file):
 
 def test_each_keyword_is_reported_once_and_soon(new_stream, file):
     stream, found = new_stream(live=True, keywords=file("Screen\nthis computer\nspeak\nbanana")), []
-    stream.partials = False
     for at in range(0, AUDIO.size, 320):
-        found += [(keyword, stream.seconds) for keyword in of(Keyword, stream.feed(AUDIO[at : at + 320]))]
+        found += [(keyword, stream.seconds) for keyword in of(Keyword, stream.feed(AUDIO[at : at + 320], 0, False))]
     assert [keyword.phrase for keyword, _ in found] == ["Screen", "this computer"]
     assert all(when - keyword.end < 0.7 for keyword, when in found)
 

@@ -1,10 +1,16 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
+import soxr
 
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Final, Partial, Speech
+from streamasr.recognition.recognizer import Recognizer
+from streamasr.settings import Settings
 from streamasr.units import RATE
-from tests.support import AUDIO, FIRST, SAYS_FIRST, SAYS_SECOND, SECOND, fed, of, quiet, said
+from tests.support import AUDIO, FIRST, SAYS_FIRST, SAYS_SECOND, SECOND, fed, of, quiet, said, speech
 
 BOTH = f"{FIRST} {SECOND}"
 
@@ -12,9 +18,7 @@ BOTH = f"{FIRST} {SECOND}"
 def test_partials_grow_into_a_final_that_does_not_depend_on_them(new_stream):
     audio = AUDIO, quiet(1)
     events = fed(new_stream(live=True), *audio)
-    silent = new_stream(live=True)
-    silent.partials = False
-    assert fed(silent, *audio, block=7777) == of(Speech | Final, events)
+    assert fed(new_stream(live=True), *audio, block=7777, partials=False) == of(Speech | Final, events)
     assert said(of(Final, events)) == [FIRST, SECOND]
     first = [event for event in events if event.utterance == 1]
     assert [event.topic for event in (*first[:2], *first[-2:])] == ["speech", "partial", "speech", "final"]
@@ -86,3 +90,62 @@ def test_alternatives_differ_and_start_with_the_best(new_stream):
 def test_audio_of_the_wrong_kind_is_refused(new_stream, audio):
     with pytest.raises(StreamasrError, match="one channel of floats"):
         new_stream().feed(audio)
+
+
+def test_finals_in_a_babble_do_not_depend_on_who_listens(new_stream):
+    talk = speech("question", "light", "invoice", pause=3.5)
+    babble = sum(np.roll(np.resize(AUDIO[::-1], talk.size), shift) for shift in range(0, 120_000, 15_000)) / 25
+    alone, watched = (
+        of(Final, fed(new_stream(live=True, latency_budget=60_000), talk + babble, quiet(1), partials=wanted))
+        for wanted in (False, True)
+    )
+    assert alone == watched
+    assert all(phrase in " ".join(said(alone)) for phrase in ("the keys", "kitchen light", "twenty five dollars"))
+
+
+def test_an_hmms_finals_do_not_depend_on_its_passes():
+    sphinx = Recognizer(Settings(model="sphinx", latency_budget=60_000))
+    alone, watched = (
+        of(Final, fed(sphinx.stream(), AUDIO, quiet(1), block=block, partials=wanted))
+        for block, wanted in ((9999, False), (320, True))
+    )
+    assert [(word.word, word.start, word.end) for final in alone for word in final.words] == [
+        (word.word, word.start, word.end) for final in watched for word in final.words
+    ]
+    assert "computer" in alone[1].text
+
+
+def test_asking_for_alternatives_leaves_the_best_words_as_they_are(recognizer):
+    audio = speech("thinking", "paris", "two", "name", pause=0.7)
+    plain, listed = (list(one.transcribe(audio)) for one in (recognizer, Recognizer(Settings(nbest=5))))
+    assert [final.words for final in plain] == [final.words for final in listed]
+    assert [final.alternatives[0].text for final in listed] == said(plain)
+
+
+def test_a_flush_inside_a_word_gives_no_word_twice(new_stream):
+    for at in range(8000, SAYS_SECOND.size - 4000, 3300):
+        stream = new_stream(punctuation=False, capitals=False)
+        events = stream.feed(SAYS_SECOND[:at]) + stream.flush() + stream.feed(SAYS_SECOND[at:]) + stream.flush()
+        words = " ".join(said(of(Final, events))).split()
+        assert len(set(words)) == len(words)
+        assert set(SECOND.split()) <= set(words)
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_quiet_voice_on_a_telephone_is_heard_between_loud_ones(new_stream, live):
+    faint = soxr.resample(soxr.resample(speech("invoice", pause=0.1), RATE, 5000), 5000, RATE) / 16
+    audio = np.concatenate([SAYS_FIRST, quiet(0.1), faint, SAYS_SECOND])
+    events = fed(new_stream(live), audio + quiet(20)[: audio.size], quiet(1), partials=False)
+    assert "the invoice comes to twenty five dollars" in " ".join(said(of(Final, events)))
+
+
+def test_a_closed_stream_is_freed_without_the_collector(new_stream):
+    stream = new_stream(live=True, nbest=2)
+    fed(stream, SAYS_FIRST, quiet(1), SAYS_SECOND)
+    gone = weakref.ref(stream._encoding)
+    gc.disable()
+    try:
+        del stream
+        assert gone() is None
+    finally:
+        gc.enable()

@@ -3,15 +3,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from num2words import num2words
 
-from streamasr.settings import Settings
-from streamasr.text.rules import Rules
+from streamasr.text.rules import Rules, TextSettings
 from streamasr.text.spoken import spoken_words
 from streamasr.text.style import Style
 
 
 def written(spoken, replacements=(), **changes):
     words = spoken.split()
-    return " ".join(filter(None, Rules(Settings(**changes), dict(replacements)).write(words, [Style()] * len(words))))
+    return " ".join(
+        filter(None, Rules(TextSettings(**changes), dict(replacements)).write(words, [Style()] * len(words)))
+    )
 
 
 @pytest.mark.parametrize(
@@ -93,7 +94,7 @@ def test_any_amount_that_num2words_says_is_read_back(dollars, cents):
 )
 def test_only_an_unfinished_number_goes_on_after_a_pause(before, after, text):
     words = f"{before} {after}".split()
-    entries = Rules(Settings(), {}).write(words, [Style()] * len(words), pause=len(before.split()))
+    entries = Rules(TextSettings(), {}).write(words, [Style()] * len(words), pause=len(before.split()))
     assert " ".join(filter(None, entries)) == text
 
 

@@ -55,7 +55,7 @@ def flashlight(model, arpa, words):
         for pieces in tokenisations(f" {word}"):
             trie.insert(pieces, index, lm.score(lm.start(False), index)[1])
     trie.smear(fl.SmearingMode.MAX)
-    weight, pruning = LM_WEIGHT, model.traits.pruning
+    weight, pruning = LM_WEIGHT, model.head.pruning
     options = fl.LexiconDecoderOptions(
         pruning.max_active, 10, pruning.beam, weight * np.log(10), 1.0, -np.inf, 0, False, fl.CriterionType.CTC
     )
@@ -70,11 +70,11 @@ def decoders(options):
         subprocess.run([*STREAMASR, "lm", text, "--out", arpa], check=True, capture_output=True)
         settings = Settings(lm=arpa, punctuation=False, capitals=False)
         recognizer, scores = Recognizer(settings), []
-        model, space = recognizer.model, recognizer.setup.spaces["words"]
+        model, space = recognizer.model, recognizer.setup.spaces.words
         for audio in (read_audio(clip.path) for clip in clips):
-            scorer = model.scorer()
-            scorer.push(audio)
-            scores.append(scorer.close(audio.size).values)
+            encoder = model.encoder()
+            encoder.push(audio)
+            scores.append(encoder.final_pass(audio.size).values)
 
         def ours(clip):
             search = Viterbi(space, recognizer.setup.pruning._replace(lattice_beam=0.0))

@@ -71,9 +71,9 @@ def keywords(options):
     clips = clips_of(options, "keywords")
     with listed({clip.text for clip in clips}) as file:
         stream = Recognizer(Settings(keywords=file, punctuation=False, capitals=False, threads=1)).stream()
-    stream.partials, found, delays = False, 0, []
+    found, delays = 0, []
     for clip in clips:
-        events = feed_live(stream, np.pad(read_audio(clip.path), (0, RATE)))
+        events = feed_live(stream, np.pad(read_audio(clip.path), (0, RATE)), partials=False)
         spotted = [(event.phrase, stream.seconds - event.end) for event in events if isinstance(event, Keyword)]
         found, delays = found + ([phrase for phrase, _ in spotted] == [clip.text]), delays + [d for _, d in spotted]
     yield f"spotted once: {found / len(clips):.1%}; delay {summary(delays)}"

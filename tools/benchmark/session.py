@@ -42,10 +42,10 @@ def join(clips):
     return np.concatenate(parts), np.cumsum([0, *map(len, parts)]) / RATE
 
 
-def feed_live(stream, audio):
+def feed_live(stream, audio, partials=True):
     """Yield the events of `audio` fed in a microphone's blocks, with no waiting."""
     for at in range(0, audio.size, BLOCK):
-        yield from stream.feed(audio[at : at + BLOCK])
+        yield from stream.feed(audio[at : at + BLOCK], 0, partials)
 
 
 def play(audio, topics, flags=(), paced=True, company=None):

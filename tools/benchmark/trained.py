@@ -99,7 +99,7 @@ def command_trained(clips, folder, *flags):
     )
     began = time.monotonic()
     said = subprocess.check_output(
-        [*STREAMASR, "train", f"{folder}/clips.tsv", "--out", f"{folder}/model", *flags], text=True
+        [*STREAMASR, "train", f"{folder}/clips.tsv", "--out", f"{folder}/model", "--overwrite", *flags], text=True
     )
     return time.monotonic() - began, said
 

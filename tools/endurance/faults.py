@@ -59,7 +59,7 @@ def kills(_):
                 fresh | {"HF_HOME": f"{folder}/hub", "HF_HUB_CACHE": f"{folder}/hub"},
                 (1, 1.5, 2, 3),
             ),
-            "training": (["train", "clips.tsv", "--kind=gmm", "--out=model"], fresh, (0.5, 1, 1.5, 2)),
+            "training": (["train", "clips.tsv", "--kind=gmm", "--out=model", "--overwrite"], fresh, (0.5, 1, 1.5, 2)),
         }
         for name, (arguments, variables, moments) in cases.items():
             options = {

@@ -34,6 +34,7 @@ class Peer:
         self._inbox, self._queued = asyncio.Queue[Message](), 0
         self._heard: Callable[[], float] = lambda: -1.0
         self._error = "the daemon is stopping"
+        self._closed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.task = asyncio.create_task(self._serve())
 
     def take(self, message: Message) -> None:
@@ -43,6 +44,8 @@ class Peer:
         if isinstance(message, Open) or (self._request.microphone and not isinstance(message, Close)):
             raise StreamasrError("this stream is open already, or takes no audio")
         self._inbox.put_nowait(message)
+        if isinstance(message, Close) and not self._closed.done():
+            self._closed.set_result(None)
 
     def fail(self, error: str) -> None:
         if not self.task.cancelling():
@@ -62,18 +65,20 @@ class Peer:
 
     async def _serve(self) -> None:
         if self._request.microphone:
-            async with self._hub.tap(self._request, self._deliver) as tap:
-                self._heard = lambda: tap.seconds
-                self.report()
-                await self._inbox.get()
-                return
+            await self._hub.tap(self._request, self._deliver, self._tap_opened, self._closed)
+            return
         async with self._hub.channel(self._request, self._deliver) as channel:
-            self._heard = lambda: channel.transcriber.stream.seconds
+            self._heard = lambda: channel.heard
             self.report()
             while not isinstance(message := await self._next(), Close):
                 await (channel.send(message.pcm) if isinstance(message, Audio) else channel.drained(flush=True))
                 self._queued -= weight(message)
             await channel.close(finish=True)
+
+    def _tap_opened(self) -> None:
+        listener = self._hub.listener
+        self._heard = lambda: listener.seconds
+        self.report()
 
     async def _next(self) -> Message:
         try:

@@ -14,11 +14,11 @@ from streamasr.language.lexicon.phones import ANYWHERE, Phones, Pronunciation
 from streamasr.language.lexicon.tree import PHONE_CREDIT, lexical_tree
 from streamasr.language.ngram.arpa import STOP
 from streamasr.language.ngram.model import ROOT, Ngrams, read_ngrams
+from streamasr.language.vocabulary import LanguageSettings
 from streamasr.search.automaton import EDGE, Automaton
 from streamasr.search.graph import NONE, Graph
 from streamasr.search.language import BREAK, SCOPE, open_language
 from streamasr.search.space import Space
-from streamasr.settings import Settings
 from streamasr.store import mapped, stamp
 from streamasr.text.spoken import folded
 
@@ -75,7 +75,7 @@ class Pronounced:
 
     word_bonus = 0.0
 
-    def __init__(self, lexicon: Lexicon, settings: Settings) -> None:
+    def __init__(self, lexicon: Lexicon, settings: LanguageSettings) -> None:
         self._lexicon, self._lm, self.phones = lexicon, settings.lm, lexicon.phones
         self._own = read_dictionary(Path(settings.dictionary), self.phones.names) if settings.dictionary else {}
         self.weight = float(settings.lm_weight or 1.0)

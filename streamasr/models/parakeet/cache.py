@@ -24,7 +24,7 @@ def untouched(shape: tuple[int, ...], kind: type) -> np.ndarray:
 
 
 class Cache:
-    """What each layer computed for each frame. Frame 0 is at place CONTEXT, after the closed frames.
+    """What each layer computed for each frame. Frame 0 is at place CONTEXT, after the settled frames.
 
     memory: keys and values. taps: the convolution's inputs. inputs: each section's, and the last one's outputs.
     """
@@ -34,24 +34,24 @@ class Cache:
         self.memory = untouched((layers, 2 * heads, MAX_FRAMES, size // heads), np.uint16)
         self.taps = untouched((layers, 1, MAX_FRAMES, size), np.uint16)
         self.inputs = untouched((SECTIONS + 1, MAX_FRAMES, size), np.float32)
-        self._closed = self._own = 0
+        self._settled = self._own = 0
 
     def first_visible(self, frames: int) -> int:
-        """Return the first place that may be attended to, with so many frames after the closed ones."""
-        return CONTEXT - min(self._closed, max(self._own, ENOUGH - frames))
+        """Return the first place that may be attended to, with so many frames after the settled ones."""
+        return CONTEXT - min(self._settled, max(self._own, ENOUGH - frames))
 
-    def close(self, frames: int, following: int = 0) -> None:
+    def settle(self, frames: int, following: int = 0) -> None:
         """Turn the first `frames` into context, so that those `following` them start at frame 0."""
         for layer in (*self.memory, *self.taps, self.inputs) if frames else ():
             layer[:, : CONTEXT + following] = layer[:, frames : frames + CONTEXT + following]
-        self._closed, self._own = min(self._closed + frames, CONTEXT), self._own + frames
+        self._settled, self._own = min(self._settled + frames, CONTEXT), self._own + frames
 
-    def end_utterance(self, frames: int) -> None:
-        """Close `frames`. Attention may look back past the boundary, but a convolution that did so
+    def end_segment(self, frames: int) -> None:
+        """Settle `frames`. Attention may look back past the boundary, but a convolution that did so
         would take the last word for unfinished, and write its ending again."""
-        self.close(frames)
+        self.settle(frames)
         self.taps[:, :, :CONTEXT] = self._own = 0
 
     def clear(self) -> None:
-        self.end_utterance(0)
-        self._closed = 0
+        self.end_segment(0)
+        self._settled = 0

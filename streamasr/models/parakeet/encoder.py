@@ -10,7 +10,7 @@ from streamasr.models.parakeet.conformer import attend, begin, convolve
 from streamasr.models.parakeet.network import Network
 from streamasr.models.parakeet.subsampler import STRIDE, subsample
 from streamasr.nn.products import linear
-from streamasr.nn.scheduler import Stages, runner
+from streamasr.nn.scheduler import RunPass, Stages, run_alone
 from streamasr.nn.thread_pool import ThreadPool
 from streamasr.units import Floats
 
@@ -24,7 +24,9 @@ class Encoder:
     def __init__(self, network: Network, threads: int) -> None:
         self.shape, self._network, self._pool = network.shape, network, ThreadPool(threads)
 
-    def encode(self, features: Floats, skip: int, cache: Cache, firsts: Sequence[int]) -> Floats:
+    def encode(
+        self, features: Floats, skip: int, cache: Cache, firsts: Sequence[int], run_pass: RunPass = run_alone
+    ) -> Floats:
         """Return (frames, units) log probabilities from the last of the `firsts` on, and cache those frames.
 
         firsts: the frame at which each section begins; none after the one before.
@@ -44,7 +46,7 @@ class Encoder:
                 cache.inputs[section + 1, places] = cache.inputs[section, places]
                 yield from self._section(cache.inputs[section + 1, places], layers, cache, first)
 
-        runner.get()(stages(), end - CONTEXT - firsts[-1])
+        run_pass(stages(), end - CONTEXT - firsts[-1])
         logits = linear(cache.inputs[-1, CONTEXT + firsts[-1] : end], network.head)
         logits -= logits.max(axis=1, keepdims=True)
         return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))

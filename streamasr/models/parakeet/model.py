@@ -9,19 +9,20 @@ from safetensors import SafetensorError
 
 from streamasr.errors import StreamasrError
 from streamasr.features.frames import HOP
-from streamasr.language.vocabulary import Pieces
-from streamasr.models.model import Traits
+from streamasr.language.vocabulary import LanguageSettings, Pieces
+from streamasr.models.model import Head, Rejection, Timing
 from streamasr.models.parakeet.cache import CONTEXT, SECTIONS, Cache
 from streamasr.models.parakeet.encoder import Encoder
 from streamasr.models.parakeet.network import Network, read_network
-from streamasr.models.parakeet.scorer import ParakeetScorer
 from streamasr.models.parakeet.shape import MAX_FRAMES, Config
+from streamasr.models.parakeet.streaming import StreamingConformer
 from streamasr.models.parakeet.subsampler import STRIDE
 from streamasr.nn.checkpoint import Checkpoint
+from streamasr.nn.scheduler import RunPass, run_alone
 from streamasr.nn.weights import load_weights, save_weights
+from streamasr.paths import user_path
 from streamasr.search.graph import ctc_graph
 from streamasr.search.pruning import Pruning
-from streamasr.settings import Settings
 from streamasr.store import converted, downloaded, stamp
 from streamasr.units import samples
 
@@ -37,14 +38,14 @@ class Description(msgspec.Struct):
     spellings: list[str]
 
 
-class Vocabulary(msgspec.Struct):
+class TokenizerModel(msgspec.Struct):
     """Byte-pair models map pieces to ids; unigram models list them in order, with scores."""
 
     vocab: dict[str, int] | list[tuple[str, float]]
 
 
 class Tokenizer(msgspec.Struct):
-    model: Vocabulary
+    model: TokenizerModel
 
 
 def read_json(path: Path, kind: type[T], name: str) -> T:
@@ -73,7 +74,7 @@ def convert(source: Path, name: str, target: Path) -> None:
 
 def prepare(name: str) -> Path:
     """Return the folder of the converted model, downloading and converting it if this is its first use."""
-    source = Path(name).expanduser().resolve()
+    source = user_path(name).resolve()
     if name != "parakeet" and source.is_dir():
         version = LAYOUT, [stamp(source / file) for file in FILES]
         return converted(str(source), version, lambda target: convert(source, name, target))
@@ -89,28 +90,29 @@ def prepare(name: str) -> Path:
 
 
 class Parakeet:
-    """A CTC label marks only an instant of its sound, hence the lead and the trail."""
+    """A CTC label marks only an instant of its sound, hence the lead and the tail."""
 
-    traits = Traits(
+    timing = Timing(
         frame=STRIDE * HOP,
         window=(MAX_FRAMES - CONTEXT - 8) * STRIDE * HOP,
-        peek_interval=samples(400),
+        live_window=samples(6000),
+        partial_interval=samples(400),
+        read_on=samples(1500),
         revises=True,
-        lead=samples(40),
-        trail=samples(200),
-        pruning=Pruning(beam=14.0, max_active=64, lattice_beam=8.0),
-        misfit=(10.0, 0.7),
+        word_lead=samples(40),
+        word_tail=samples(200),
     )
 
     def __init__(self, name: str, threads: int) -> None:
         folder = prepare(name)
         description = msgspec.json.decode((folder / "model.json").read_bytes(), type=Description)
-        self.encoder = Encoder(load_weights(folder, Network), threads)
+        self.conformer = Encoder(load_weights(folder, Network), threads)
         self.spellings = description.spellings
         self.blank = description.config.pad_token_id
+        self.head = Head(self._vocabulary, Pruning(beam=14.0, max_active=64, lattice_beam=8.0), Rejection(10.0, 0.7))
 
-    def vocabulary(self, settings: Settings) -> Pieces:
+    def _vocabulary(self, settings: LanguageSettings) -> Pieces:
         return Pieces(ctc_graph(self.spellings, self.blank), self.spellings, settings)
 
-    def scorer(self) -> ParakeetScorer:
-        return ParakeetScorer(self.encoder, self.blank)
+    def encoder(self, live: bool = False, run_pass: RunPass = run_alone) -> StreamingConformer:
+        return StreamingConformer(self.conformer, self.blank, run_pass)

@@ -13,12 +13,13 @@ from streamasr.language.lexicon.dictionary import read_dictionary
 from streamasr.language.lexicon.phones import Hmm, Phones
 from streamasr.language.lexicon.pronounced import Lexicon, Pronounced
 from streamasr.language.ngram.model import Ngrams, read_ngrams
-from streamasr.models.framewise import FRAMEWISE, FramewiseScorer
+from streamasr.language.vocabulary import LanguageSettings
+from streamasr.models.framewise import PRUNING, REJECTION, FramewiseModel, Stages, Unnormalised
 from streamasr.models.mixtures import Mixtures
+from streamasr.models.model import Head
 from streamasr.models.sphinx.definition import Definition, read_definition
 from streamasr.models.sphinx.front import REACH, read_front
 from streamasr.models.sphinx.parameters import read_dump, read_gaussians, read_shares
-from streamasr.settings import Settings
 from streamasr.store import stamp
 from streamasr.units import Floats
 
@@ -76,10 +77,8 @@ def phone_models(definition: Definition, units: np.ndarray, transitions: Floats,
     return Phones(definition.names, silence, [phone for phone in definition.fillers if phone != silence], hmm)
 
 
-class Sphinx:
+class Sphinx(FramewiseModel):
     """`folder` holds the acoustic model, or has it in a folder of its own."""
-
-    traits = FRAMEWISE
 
     def __init__(self, folder: Path) -> None:
         self._folder, acoustic = (
@@ -96,18 +95,19 @@ class Sphinx:
         except (ValueError, IndexError) as error:
             raise StreamasrError(f"{acoustic} is not a valid Sphinx model: {error}") from error
         self._version = [stamp(acoustic / name) for name in ("mdef", "means", "transition_matrices")]
+        self.head = Head(self.vocabulary, PRUNING, REJECTION)
 
     def score(self, cepstra: Floats) -> Floats:
         scores = self._mixtures.score(self._front.vectors(cepstra))
         scores *= self._scale
         return scores
 
-    def scorer(self) -> FramewiseScorer:
+    def stages(self) -> Stages:
         recipe, centred, scaled, _ = self._front
-        normaliser = CepstralNormaliser(recipe.count, scaled) if centred else None
-        return FramewiseScorer(Cepstra(recipe), normaliser, self.score, REACH, eager=False)
+        normaliser = CepstralNormaliser(recipe.count, scaled) if centred else Unnormalised()
+        return Stages(Cepstra(recipe), normaliser, self.score, REACH, costly=True)
 
-    def vocabulary(self, settings: Settings) -> Pronounced:
+    def vocabulary(self, settings: LanguageSettings) -> Pronounced:
         words, lm = largest(self._folder, *DICTIONARIES), largest(self._folder, *NGRAMS)
         if not (words or settings.dictionary):
             raise StreamasrError(

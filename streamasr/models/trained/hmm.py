@@ -14,17 +14,17 @@ from streamasr.language.lexicon.pronounced import Lexicon, Pronounced
 from streamasr.language.lexicon.sentence import sentence_graph
 from streamasr.language.ngram.arpa import as_arrays
 from streamasr.language.ngram.model import Ngrams, complete_ngrams
-from streamasr.language.vocabulary import Vocabulary
-from streamasr.models.framewise import FRAMEWISE, FramewiseScorer
+from streamasr.language.vocabulary import LanguageSettings, Vocabulary
+from streamasr.models.framewise import PRUNING, REJECTION, FramewiseModel, Stages
+from streamasr.models.model import Head
 from streamasr.models.trained.choquet import Chain, best_path_score
 from streamasr.models.trained.emissions import CONTEXT, EMISSIONS
 from streamasr.models.trained.file import Header, Trained
-from streamasr.models.trained.phrases import Match, PhraseDecoder, Taught
+from streamasr.models.trained.phrases import PHRASE_TIMING, Match, PhraseDecoder, Taught
 from streamasr.search.lattice import Lattice
 from streamasr.search.pruning import Pruning
 from streamasr.search.space import Space
 from streamasr.search.viterbi import Viterbi
-from streamasr.settings import Settings
 from streamasr.units import Floats
 
 SCALES = {"gmm": 1 / 14, "fuzzy": 1 / 14, "discrete": 1 / 6, "mlp": 1 / 5, "svm": 1 / 4}
@@ -63,7 +63,7 @@ def bigram(header: Header) -> Ngrams:
     return complete_ngrams(*as_arrays([dict(order) for order in header.ngrams]))
 
 
-class Fitting(Viterbi):
+class MismatchViterbi(Viterbi):
     """Its mismatch is how far the best path scores below every frame's best unit, for each frame of its words."""
 
     def __init__(self, space: Space, pruning: Pruning) -> None:
@@ -82,7 +82,7 @@ class Fitting(Viterbi):
         return replace(lattice, mismatch=float(self._best - lattice.score) / max(1, frames))
 
 
-class TrainedHmm:
+class TrainedHmm(FramewiseModel):
     def __init__(self, model: Trained) -> None:
         header, arrays = model
         self._header = header
@@ -96,7 +96,9 @@ class TrainedHmm:
         if self.score(np.zeros((1, header.recipe.count), np.float32)).shape != (1, *arrays["stays"].shape):
             raise ValueError("its scores do not match its units")
         self._phones = tied_phones(header.names, arrays["tying"], arrays["stays"], float(self._scale))
-        self.traits = FRAMEWISE._replace(decoder=Fitting, tolerance=header.tolerance or inf)
+        self.head = Head(
+            self.vocabulary, PRUNING, REJECTION._replace(max_mismatch=header.tolerance or inf), MismatchViterbi
+        )
 
     def score(self, cepstra: Floats) -> Floats:
         scores = self._emissions(with_deltas(cepstra)) * self._scale
@@ -106,11 +108,11 @@ class TrainedHmm:
             )
         return scores
 
-    def scorer(self) -> FramewiseScorer:
+    def stages(self) -> Stages:
         recipe = self._header.recipe
-        return FramewiseScorer(Energies(recipe), Leveller(recipe, self._header.centred), self.score, REACH)
+        return Stages(Energies(recipe), Leveller(recipe, self._header.centred), self.score, REACH)
 
-    def vocabulary(self, settings: Settings) -> Vocabulary:
+    def vocabulary(self, settings: LanguageSettings) -> Vocabulary:
         header = self._header
         return Pronounced(
             Lexicon(self._phones, lambda: header.dictionary, lambda: bigram(header), self._word_cost), settings
@@ -120,15 +122,15 @@ class TrainedHmm:
 class FuzzyHmm(TrainedHmm):
     """Its transitions depend on the forward scores of one whole sentence, so it chooses among whole phrases."""
 
+    timing = PHRASE_TIMING
+
     def __init__(self, model: Trained) -> None:
         super().__init__(model)
         header, arrays = model
         phones = tied_phones(header.names, arrays["tying"], arrays["stays"], 1.0)
         sentences = ([header.dictionary[word] for word in phrase.split()] for phrase in header.phrases)
         self._chains = [Chain.of(sentence_graph(phones, words)[0]) for words in sentences]
-        self.traits = self.traits._replace(
-            decoder=partial(PhraseDecoder, self._match), peek_interval=PhraseDecoder.PEEK_INTERVAL
-        )
+        self.head = self.head._replace(decoder=partial(PhraseDecoder, self._match))
 
     def _match(self, scores: Floats, _: bool) -> Match:
         possibility, plain = self._header.variant == "possibility", scores / self._scale
@@ -138,5 +140,5 @@ class FuzzyHmm(TrainedHmm):
         frames = min(extent.stop - extent.start, SLOWEST_STATE * self._chains[found.argmax()].units.size)
         return Match(found, extent, float(scores.max(axis=1).sum() - found.max()) / frames)
 
-    def vocabulary(self, settings: Settings) -> Vocabulary:
+    def vocabulary(self, settings: LanguageSettings) -> Vocabulary:
         return Taught(self._header.phrases, settings)

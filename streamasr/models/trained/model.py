@@ -4,12 +4,12 @@ from pathlib import Path
 
 from streamasr.errors import StreamasrError
 from streamasr.kinds import TEMPLATE_KINDS
+from streamasr.language.vocabulary import LanguageSettings
 from streamasr.models.model import AcousticModel
 from streamasr.models.trained.file import Trained, read_model
 from streamasr.models.trained.hmm import FuzzyHmm, TrainedHmm
 from streamasr.models.trained.templates import TemplateModel
 from streamasr.models.trained.trajectory import TrajectoryModel
-from streamasr.settings import Settings
 
 
 def ready(model: Trained) -> AcousticModel:
@@ -23,7 +23,7 @@ def ready(model: Trained) -> AcousticModel:
 def load_trained(path: Path) -> AcousticModel:
     try:
         model = ready(read_model(path))
-        model.vocabulary(Settings()).dictation(set())
+        model.head.vocabulary(LanguageSettings()).dictation(set())
     except (ValueError, LookupError, TypeError) as error:
         raise StreamasrError(f"{path} is damaged: {error}") from error
     return model

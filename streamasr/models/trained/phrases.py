@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from streamasr.errors import StreamasrError
+from streamasr.language.vocabulary import LanguageSettings
+from streamasr.models.framewise import TIMING
 from streamasr.search.graph import ctc_graph
 from streamasr.search.language import open_language
 from streamasr.search.lattice import Lattice, Span
 from streamasr.search.pruning import Pruning
 from streamasr.search.space import Space
-from streamasr.settings import Settings
 from streamasr.text.spoken import folded
 from streamasr.units import Floats, samples
 
@@ -21,12 +22,15 @@ LONGEST_FRAMES = 800
 """Longer speech is no phrase, and is rejected unheard."""
 
 
+PHRASE_TIMING = TIMING._replace(partial_interval=samples(240))
+
+
 class Taught:
     """The Vocabulary of a model that can say only what it was taught, and runs no graph."""
 
     weight, word_bonus = 1.0, 0.0
 
-    def __init__(self, spellings: Sequence[str], settings: Settings) -> None:
+    def __init__(self, spellings: Sequence[str], settings: LanguageSettings) -> None:
         unused = [name for name in ("grammar", "lm", "dictionary") if getattr(settings, name)]
         if unused or settings.search != "viterbi":
             raise StreamasrError(
@@ -59,8 +63,6 @@ class Match(NamedTuple):
 
 class PhraseDecoder:
     """A Decoder that matches the utterance as a whole. `match` takes its frames, and whether it has ended."""
-
-    PEEK_INTERVAL = samples(240)
 
     def __init__(self, match: Callable[[Floats, bool], Match], space: Space, pruning: Pruning) -> None:
         self.pruning, self.settled_frames, self.active = pruning, 0, len(space.spellings)

@@ -11,11 +11,12 @@ from streamasr.features.dynamics import slope
 from streamasr.features.frames import Framer
 from streamasr.features.intervals import band_energies, interval_cepstra
 from streamasr.features.levels import Leveller, extent, loudness_threshold, speech_extent
-from streamasr.models.framewise import FRAMEWISE, FramewiseScorer
+from streamasr.language.vocabulary import LanguageSettings
+from streamasr.models.framewise import PRUNING, REJECTION, FramewiseModel, Stages, Unnormalised
+from streamasr.models.model import Head
 from streamasr.models.trained.file import Header, Trained
-from streamasr.models.trained.phrases import Match, PhraseDecoder, Taught
+from streamasr.models.trained.phrases import PHRASE_TIMING, Match, PhraseDecoder, Taught
 from streamasr.models.trained.warp import Templates, warp
-from streamasr.settings import Settings
 from streamasr.units import Floats
 
 SLOPE_WEIGHT, SHARPNESS = 2.5, 30.0
@@ -46,7 +47,9 @@ def pattern(header: Header, frames: Floats) -> tuple[Floats, slice]:
     return np.hstack([found, np.float32(SLOPE_WEIGHT) * slope(found)])[speech], speech
 
 
-class TemplateModel:
+class TemplateModel(FramewiseModel):
+    timing = PHRASE_TIMING
+
     def __init__(self, model: Trained) -> None:
         header, arrays = model
         features, bounds, self._owners = arrays["features"].astype(np.float32), arrays["bounds"], arrays["owners"]
@@ -62,16 +65,13 @@ class TemplateModel:
         self._templates = Templates(
             features.T.copy(), bounds.astype(np.int32), tolerance, limit, header.variant == "slope-limited"
         )
-        self.traits = FRAMEWISE._replace(
-            decoder=partial(PhraseDecoder, self._match),
-            peek_interval=PhraseDecoder.PEEK_INTERVAL,
-            tolerance=header.tolerance or inf,
-        )
+        rejection = REJECTION._replace(max_mismatch=header.tolerance or inf)
+        self.head = Head(self.vocabulary, PRUNING, rejection, partial(PhraseDecoder, self._match))
 
-    def scorer(self) -> FramewiseScorer:
-        return FramewiseScorer(framer(self._header), None, lambda frames: frames, 0)
+    def stages(self) -> Stages:
+        return Stages(framer(self._header), Unnormalised(), lambda frames: frames, 0)
 
-    def vocabulary(self, settings: Settings) -> Taught:
+    def vocabulary(self, settings: LanguageSettings) -> Taught:
         return Taught(self._header.phrases, settings)
 
     def distances(self, features: np.ndarray, slack: np.ndarray) -> np.ndarray:

@@ -9,7 +9,9 @@ import numpy as np
 from streamasr.features.cepstra import Energies
 from streamasr.features.dynamics import stacked
 from streamasr.features.levels import Leveller
-from streamasr.models.framewise import FRAMEWISE, FramewiseScorer
+from streamasr.language.vocabulary import LanguageSettings
+from streamasr.models.framewise import REJECTION, FramewiseModel, Stages
+from streamasr.models.model import Head
 from streamasr.models.trained.emissions import layers, standardised
 from streamasr.models.trained.file import Arrays, Trained
 from streamasr.models.trained.phrases import Taught
@@ -18,7 +20,6 @@ from streamasr.models.trained.trajectory_decoder import TrajectoryDecoder
 from streamasr.search.graph import NONE
 from streamasr.search.lattice import Lattice
 from streamasr.search.pruning import Pruning
-from streamasr.settings import Settings
 from streamasr.units import Floats
 
 REACH, SCALE = 5, 0.45
@@ -52,7 +53,7 @@ def segments_of(arrays: Arrays) -> Segments:
     return Segments(priors, noise, stay, leave, onward, coupling, labels, SCALE)
 
 
-class Fitting(TrajectoryDecoder):
+class MismatchDecoder(TrajectoryDecoder):
     """Its mismatch grows as the best path's score for each frame falls."""
 
     def ended(self) -> Lattice | None:
@@ -60,7 +61,7 @@ class Fitting(TrajectoryDecoder):
         return lattice and replace(lattice, mismatch=float(np.exp(-lattice.score / self._paths.frames)))
 
 
-class TrajectoryModel:
+class TrajectoryModel(FramewiseModel):
     def __init__(self, model: Trained) -> None:
         header, arrays = model
         self._header, self._arrays = model
@@ -69,15 +70,15 @@ class TrajectoryModel:
             raise ValueError("its network does not fit its segments")
         if not NONE <= segments.labels.min() <= segments.labels.max() < len(header.names):
             raise ValueError("its segments have names that it lacks")
-        decoder = partial(Fitting, segments, np.where(arrays["endings"] > NEVER, arrays["endings"], -inf))
-        self.traits = FRAMEWISE._replace(decoder=decoder, pruning=PRUNING, tolerance=header.tolerance or inf)
+        decoder = partial(MismatchDecoder, segments, np.where(arrays["endings"] > NEVER, arrays["endings"], -inf))
+        self.head = Head(self.vocabulary, PRUNING, REJECTION._replace(max_mismatch=header.tolerance or inf), decoder)
 
     def features(self, cepstra: Floats) -> Floats:
         return bottleneck(self._arrays, cepstra).astype(np.float32)
 
-    def scorer(self) -> FramewiseScorer:
+    def stages(self) -> Stages:
         recipe = self._header.recipe
-        return FramewiseScorer(Energies(recipe), Leveller(recipe, self._header.centred), self.features, REACH)
+        return Stages(Energies(recipe), Leveller(recipe, self._header.centred), self.features, REACH)
 
-    def vocabulary(self, settings: Settings) -> Taught:
+    def vocabulary(self, settings: LanguageSettings) -> Taught:
         return Taught([" ", *(f" {name}" for name in self._header.names[1:])], settings)

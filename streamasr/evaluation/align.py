@@ -1,25 +1,30 @@
 """Forced alignment: a search that allows one sentence."""
 
+from collections import deque
 from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from streamasr.audio.ring import Lost
+from streamasr.audio.segmenter import MAX_LENGTH
 from streamasr.errors import StreamasrError
 from streamasr.language.grammar.determinise import determinise
 from streamasr.language.grammar.expander import phrase_acceptor
 from streamasr.language.lexicon.pronounced import Pronounced
 from streamasr.language.lexicon.sentence import sentence_graph
 from streamasr.language.phrases import Phrase
+from streamasr.language.spaces import Spaces
+from streamasr.language.vocabulary import LanguageSettings
 from streamasr.protocol import Word
-from streamasr.recognition.recognizer import Recognizer
-from streamasr.recognition.utterance import Utterance, timed_words
+from streamasr.recognition.recognizer import Recognizer, played
+from streamasr.recognition.stream import Options, Stream
+from streamasr.recognition.utterance import timed_words
 from streamasr.search.graph import NONE
 from streamasr.search.language import open_language
 from streamasr.search.pruning import Pruning
 from streamasr.search.space import Space
-from streamasr.search.viterbi import Viterbi
 from streamasr.text.spoken import sayable
 from streamasr.units import RATE, Floats
 
@@ -35,9 +40,9 @@ class Alignment(NamedTuple):
     seconds: float
 
 
-def align(recognizer: Recognizer, blocks: Iterable[Floats], transcript: str) -> Alignment:
+def align(recognizer: Recognizer, blocks: Iterable[Floats | Lost], transcript: str) -> Alignment:
     """Return the transcript's words, as spoken, with their times."""
-    vocabulary = recognizer.model.vocabulary(recognizer.setup.settings)
+    vocabulary = recognizer.model.head.vocabulary(recognizer.settings.part(LanguageSettings))
     words = sayable(transcript, vocabulary.oov_reason, "the transcript").split()
     if not isinstance(vocabulary, Pronounced):
         lexicon = determinise(phrase_acceptor([Phrase(" ".join(words), "")], "the transcript"))
@@ -54,25 +59,22 @@ def align(recognizer: Recognizer, blocks: Iterable[Floats], transcript: str) -> 
     return found
 
 
-def follow(recognizer: Recognizer, blocks: Iterable[Floats], space: Space, abutting: bool) -> Alignment:
+def follow(recognizer: Recognizer, blocks: Iterable[Floats | Lost], space: Space, abutting: bool) -> Alignment:
     """Search the recording's utterances as one. abutting: each word lasts until the next, or its utterance's end."""
-    traits, search = recognizer.model.traits, Viterbi(space, PRUNING)
+    timing, search = recognizer.model.timing, recognizer.model.head.decoder(space, PRUNING)
     positions, ends = list[int](), list[float]()
 
-    def advance(utterance: Utterance) -> None:
-        scores = utterance.scores()
-        positions.extend(range(utterance.position(0), utterance.position(len(scores)), traits.frame))
-        ends.append(utterance.position(len(scores)) / RATE)
-        search.advance(scores, len(scores))
+    def advance(new: list[int], frames: Floats) -> None:
+        if new:
+            positions.extend(new)
+            ends.append((new[-1] + timing.frame) / RATE)
+            search.advance(frames, len(frames))
 
-    stream = recognizer.stream(live=False)
-    stream.setup, stream.on_utterance = stream.setup._replace(spaces={"words": stream.setup.spaces["words"]}), advance
-    for block in blocks:
-        stream.feed(block)
-    stream.flush()
-    if not (lattice := search.ended()):
+    setup = recognizer.setup._replace(spaces=Spaces(recognizer.setup.spaces.words), on_frames=advance)
+    deque(played(stream := Stream(setup, Options("", live=False)), blocks), maxlen=0)
+    if not (positions and (lattice := search.ended())):
         raise StreamasrError("the transcript does not fit the speech in the recording")
-    traits = traits._replace(trail=2**40) if abutting else traits
-    words = timed_words(lattice, traits, positions.__getitem__, 0, stream.seconds)
+    timing = timing._replace(word_tail=MAX_LENGTH) if abutting else timing
+    words = timed_words(lattice, timing, positions, 0, round(stream.seconds * RATE))
     words = [replace(word, end=min(word.end, next(end for end in ends if end > word.start))) for word in words]
     return Alignment(words, [], stream.seconds)

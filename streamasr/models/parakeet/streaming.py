@@ -1,8 +1,8 @@
 """Streams a conformer that was trained on whole utterances.
 
-A frame is only right once it has been encoded with about two seconds of what follows it. Closing passes do
-that: each encodes every unsettled frame, and settles all but the last two seconds. In between, peeks encode
-the new frames and a few old ones on the cache of the rest, and now and then a refresh goes further back.
+A frame is only right once it has been encoded with about two seconds of what follows it. Final passes do
+that: each encodes every unsettled frame, and settles all but the last two seconds. In between, partial passes
+encode the new frames and a few old ones on the cache of the rest, and now and then a refresh goes further back.
 """
 
 from itertools import groupby
@@ -12,36 +12,41 @@ import numpy as np
 from streamasr.features.frames import HOP
 from streamasr.features.logmel import LogMel
 from streamasr.features.normalise import RunningNormaliser
-from streamasr.models.model import Scores
+from streamasr.models.model import Frames
 from streamasr.models.parakeet.cache import SECTIONS, Cache
 from streamasr.models.parakeet.encoder import Encoder
 from streamasr.models.parakeet.subsampler import STRIDE
+from streamasr.nn.scheduler import RunPass
 from streamasr.units import Floats
 
 RIGHT_CONTEXT = 24
 SEAM_RANGE = 5
 SURE = np.log(0.95)
-PEEK_DEPTHS, REFRESH_DEPTHS = (2, 2, 6), (8, RIGHT_CONTEXT, RIGHT_CONTEXT)
+PARTIAL_DEPTHS, REFRESH_DEPTHS = (2, 2, 6), (8, RIGHT_CONTEXT, RIGHT_CONTEXT)
 """How many old frames each section of layers encodes again. What follows a frame matters less in the lower ones."""
 REFRESH_INTERVAL = 19
 """New frames between refreshes."""
+STATISTICS_FRAMES = 375
+"""Features are normalised by at most so many settled frames, and the unsettled ones."""
 ECHO_RANGE = 4
 PADDING = 3
-"""Frames of the mean after a peek's audio. The model finishes the word in progress into them."""
+"""Frames of the mean after a partial pass's audio. The model finishes the word in progress into them."""
 
 
-class ParakeetScorer:
-    def __init__(self, encoder: Encoder, blank: int) -> None:
-        self._encoder, self._blank = encoder, blank
+class StreamingConformer:
+    """Frames are counted from the oldest whose features are still kept."""
+
+    def __init__(self, encoder: Encoder, blank: int, run_pass: RunPass) -> None:
+        self._encoder, self._blank, self._run_pass = encoder, blank, run_pass
         self._cache = Cache(encoder.shape)
         self._normaliser = RunningNormaliser(encoder.shape.num_mel_bins)
-        self.begin(0)
+        self._begin()
 
-    def begin(self, start: int) -> None:
+    def _begin(self) -> None:
         self._log_mel = LogMel(self._encoder.shape.num_mel_bins)
         self._mel = self._log_mel.push(np.zeros(0, np.float32))
         self._audio: list[Floats] = []
-        self._settled = 0
+        self._settled = self._final_end = self._dropped = 0
         self._rescored([])
 
     def _rescored(self, unsettled: list[Floats]) -> None:
@@ -51,18 +56,18 @@ class ParakeetScorer:
     def push(self, audio: Floats) -> None:
         self._audio.append(audio)
 
-    def peek(self, hurry: bool) -> Scores:
+    def partial_pass(self, quick: bool) -> Frames:
         mel = self._heard()
         frames = len(mel) // STRIDE - self._settled
-        refresh = not hurry and frames - self._refreshed >= REFRESH_INTERVAL
-        firsts = [max(0, len(self._rows) - depth) for depth in (REFRESH_DEPTHS if refresh else PEEK_DEPTHS)]
+        refresh = not quick and frames - self._refreshed >= REFRESH_INTERVAL
+        firsts = [max(0, len(self._rows) - depth) for depth in (REFRESH_DEPTHS if refresh else PARTIAL_DEPTHS)]
         self._refreshed = frames if refresh or not firsts[0] else self._refreshed
         padding = PADDING * STRIDE - len(mel) % STRIDE
         self._rows[firsts[-1] :] = self._encode(mel, firsts, padding)
         self._drop_echo(firsts[-1])
         values = np.array(self._rows)
         del self._rows[frames:]
-        return Scores(values, 0)
+        return Frames(values, 0)
 
     def _drop_echo(self, seam: int) -> None:
         """Blank the labels just after the seam that repeat those just before: they are the same ones, moved."""
@@ -80,20 +85,27 @@ class ParakeetScorer:
         runs = groupby(frames, lambda frame: int(self._rows[frame].argmax()))
         return [(unit, list(run)) for unit, run in runs if unit != self._blank]
 
-    def close(self, end: int) -> Scores:
-        values = self._encode(self._heard()[: end // HOP], [0] * SECTIONS, 0)
+    def final_pass(self, end: int) -> Frames:
+        old = max(0, self._settled - STATISTICS_FRAMES)
+        self._mel = self._heard()[old * STRIDE :]
+        self._settled -= old
+        self._dropped += old
+        mel = self._mel[: end // HOP - self._dropped * STRIDE]
+        values = self._encode(mel, [0] * SECTIONS, 0)
         settled = self._seam(values[:, self._blank])
-        self._cache.close(settled, len(values) - settled)
+        self._cache.settle(settled, len(values) - settled)
         self._settled += settled
-        self._rescored(list(values[settled:]))
-        return Scores(values, settled)
+        self._final_end = len(mel) // STRIDE
+        self._rescored(list(values[settled:].copy()))
+        return Frames(values, settled)
 
-    def finish(self, frames: int, cut: bool) -> None:
-        if frames:
-            (self._cache.close if cut else self._cache.end_utterance)(frames - self._settled)
-            self._normaliser.update(self._heard()[: frames * STRIDE])
+    def end_segment(self, keep: bool) -> None:
+        if keep:
+            self._cache.end_segment(self._final_end - self._settled)
+            self._normaliser.update(self._mel[: self._final_end * STRIDE])
         else:
             self._cache.clear()
+        self._begin()
 
     def _heard(self) -> Floats:
         if self._audio:
@@ -102,11 +114,11 @@ class ParakeetScorer:
         return self._mel
 
     def _encode(self, mel: Floats, firsts: list[int], padding: int) -> Floats:
-        """Encode `mel`, the utterance, from these of its unsettled frames on."""
+        """Encode `mel`, the segment, from these of its unsettled frames on."""
         start = self._settled + firsts[0]
         skip = min(start, 1)
         features = self._normaliser.apply(mel[(start - skip) * STRIDE :], mel)
-        return self._encoder.encode(np.pad(features, [(0, padding), (0, 0)]), skip, self._cache, firsts)
+        return self._encoder.encode(np.pad(features, [(0, padding), (0, 0)]), skip, self._cache, firsts, self._run_pass)
 
     def _seam(self, blanks: Floats) -> int:
         """Return how many frames to settle. A label may move by a frame between passes, and be doubled or

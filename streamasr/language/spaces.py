@@ -1,0 +1,32 @@
+"""Puts a vocabulary, a grammar, hotwords and keywords together into the spaces that are searched."""
+
+from functools import cache
+from typing import NamedTuple
+
+from streamasr.language.grammar.acceptor import Acceptor
+from streamasr.language.grammar.determinise import determinise
+from streamasr.language.hotwords import compile_hotwords
+from streamasr.language.phrases import Phrase
+from streamasr.language.vocabulary import Vocabulary
+from streamasr.search.space import Space
+
+
+class Spaces(NamedTuple):
+    """They are searched side by side. `free` is the measure of how well a grammar fits."""
+
+    words: Space
+    free: Space | None = None
+    keywords: Space | None = None
+
+
+def favouring(phrases: list[Phrase], space: Space) -> Space:
+    return space.speaking(hotwords=compile_hotwords(phrases)) if phrases else space
+
+
+def build_spaces(vocabulary: Vocabulary, grammar: Acceptor | None, hot: list[Phrase], keys: list[Phrase]) -> Spaces:
+    dictation = cache(lambda: vocabulary.dictation({word for phrase in hot + keys for word in phrase.spoken.split()}))
+    keywords = favouring(keys, dictation()) if keys else None
+    if not grammar:
+        return Spaces(favouring(hot, dictation()), None, keywords)
+    words = vocabulary.only({step.word for steps in grammar.spoken for step in steps})
+    return Spaces(favouring(hot, words).speaking(lexicon=determinise(grammar)), vocabulary.anything(), keywords)
