@@ -8,9 +8,9 @@ RELOAD_SECONDS = 120
 
 
 def run(arguments: Namespace) -> None:
-    patience = {"timeout": RELOAD_SECONDS} if arguments.action == "reload" else {}
+    timeout = {"timeout": RELOAD_SECONDS} if arguments.action == "reload" else {}
     settings = arguments.settings()
-    answer = Client("", settings.control, key=settings.key, **patience).command(arguments.action)
+    answer = Client("", settings.control, key=settings.key, **timeout).command(arguments.action)
     if arguments.json:
         print(msgspec.json.encode(answer).decode())
     elif arguments.action == "status":

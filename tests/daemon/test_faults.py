@@ -16,6 +16,7 @@ from streamasr.recognition.listener import Listener
 from streamasr.recognition.stream import Stream
 from streamasr.settings import Settings
 from tests.support import AUDIO, FIRST, SAYS_FIRST, SECOND, fed, pcm, quiet, said, until
+from tools.endurance.streams import measure
 
 
 def broken(*_, **__):
@@ -89,3 +90,9 @@ def test_a_request_with_no_envelope_does_not_hold_up_the_exit(serve):
         time.sleep(0.5)
     daemon.process.send_signal(signal.SIGTERM)
     assert daemon.process.wait(10) == 0
+
+
+def test_closed_streams_give_their_memory_back(recognizer):
+    memory = measure(count=90, early=30)
+    assert memory.heard == memory.finished
+    assert memory.late < memory.early + 30  # A stream that stayed alive would hold some 4 MB.

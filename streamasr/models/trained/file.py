@@ -28,7 +28,7 @@ class Header(msgspec.Struct, frozen=True, kw_only=True):
     """names: the phones, words or phrases that are modelled. With states, the first is silence.
 
     dictionary: each word's pronunciations. ngrams: its bigram, order by order. phrases: what a model of whole
-    utterances chooses among. centred: see Leveller. tolerance: see Traits. bound: for intervals, in 16-bit steps.
+    utterances chooses among. centred: see Leveller. tolerance: see Rejection. bound: for intervals, in 16-bit steps.
     """
 
     version: int = FORMAT_VERSION
