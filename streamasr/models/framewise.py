@@ -29,7 +29,8 @@ WARM_UP = 150
 """Until so many frames have been heard, their mean is too uncertain for any to be settled."""
 LIVE_BLOCK, FILE_BLOCK, STATISTICS_FRAMES = 10, 900, 3000
 """Frames are normalised in fixed blocks, each by what has been heard up to its end, however the passes fall."""
-CATCH_UP_FRAMES = 20
+CATCH_UP_FRAMES = 10
+"""How many frames a costly partial pass takes on, beyond as many as are new."""
 
 
 class Extractor(Protocol):
@@ -88,12 +89,12 @@ class FramewiseEncoder:
         self._audio.append(audio)
 
     def partial_pass(self, quick: bool) -> Frames:
-        heard, reach = self._extract(), self._stages.reach
+        before, heard, reach = len(self._features), self._extract(), self._stages.reach
         self._normalise_blocks(heard)
         if not self._stages.costly:
             values, settled = self._encode(heard)
             return Frames(values[: max(settled, len(values) - reach)], settled)
-        end = min(len(self._normalised), self._settled + reach + CATCH_UP_FRAMES)
+        end = min(len(self._normalised), self._settled + reach + heard - before + CATCH_UP_FRAMES)
         values, settled = self._encode(max(min(1, heard), end))
         return Frames(values[:settled], settled)
 

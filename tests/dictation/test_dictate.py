@@ -5,6 +5,7 @@ import signal
 import subprocess
 import time
 
+import numpy as np
 import pytest
 
 from streamasr.protocol import Final, Partial
@@ -91,7 +92,11 @@ def test_its_sleep_ends_with_it(xterm, serve, spawn, end):
     daemon.reaches("asleep")
     dictation.send_signal(end)
     daemon.reaches("listening")
-    daemon.hears(speech("question", pause=0.2), speech("light"))
+    for block in np.array_split(
+        np.concatenate([speech("question", pause=0.2), speech("invoice", pause=0.2), speech("light")]), 45
+    ):
+        daemon.hears(block)
+        time.sleep(0.2)
     until(lambda: "light" in daemon.finals[-1].text)
     partials = [partial for partial in of(Partial, daemon.events) if partial.utterance == daemon.finals[-1].utterance]
     assert any(partial.stable for partial in partials)
