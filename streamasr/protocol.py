@@ -71,6 +71,7 @@ class Final(Event, frozen=True):
     rule: str = ""
     tags: list[str] = []
     certain: bool | None = None
+    language: str = ""
 
 
 class Keyword(Event, frozen=True):
@@ -123,14 +124,15 @@ class Request(Struct, frozen=True):
 
 
 class Open(Struct, frozen=True, kw_only=True, tag_field="cmd", tag=str.lower, forbid_unknown_fields=True):
-    """Opens a client's own stream. `hotwords` and `grammar` hold what their files would. An `endpoint` of 0 is
-    the daemon's. On the daemon's `microphone`, the client sends no audio."""
+    """Opens a client's own stream. `hotwords` and `grammar` hold what their files would. An `endpoint` of 0, or no
+    `language`, is the daemon's. On the daemon's `microphone`, the client sends no audio."""
 
     name: Annotated[str, Meta(min_length=1, max_length=100)] = "remote"
     rate: Annotated[int, Meta(ge=8000, le=192_000)] = 16_000
     hotwords: Annotated[str, Meta(max_length=MAX_LIST)] = ""
     grammar: Annotated[str, Meta(max_length=MAX_LIST)] = ""
     endpoint: int = 0
+    language: Annotated[str, Meta(max_length=20)] = ""
     nbest: int = 0
     partials: bool = True
     written: bool = True

@@ -32,6 +32,7 @@ def about(metavar: str, description: str, **limits: Any) -> Meta:
 
 class Settings(Struct, frozen=True, kw_only=True):
     model: Annotated[str, about("MODEL", "parakeet, sphinx, a hub id, or a model's path", min_length=1)] = "parakeet"
+    language: Annotated[str, about("CODE", "auto, or the language spoken, such as de", min_length=2)] = "auto"
     threads: Annotated[int, about("N", "threads for the acoustic model", ge=1, le=256)] = 2
     preset: Annotated[Preset, about("|".join(get_args(Preset)), "how much CPU buys early words")] = "balanced"
     endpoint: Annotated[int, about("MS", "the silence that ends an utterance", ge=100, le=30_000)] = 500

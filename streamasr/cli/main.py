@@ -13,7 +13,7 @@ from streamasr.kinds import KINDS
 from streamasr.protocol import ACTIONS, EVENTS
 from streamasr.settings import FIELDS, Settings, load_settings
 
-MODEL = "model", "threads"
+MODEL = "model", "language", "threads"
 WORDS = "hotwords", "grammar", "lm", "lm_weight", "dictionary", "reject", "lattices"
 TEXT = "punctuation", "capitals", "numbers", "drop_fillers"
 BEAMS = "beam", "adaptive_beam", "word_end_beam", "word_start_beam", "silence_beam", "opening_beam", "opening_frames"

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import lru_cache, partial
 
@@ -30,6 +30,7 @@ PRIVATE = {"wake": "", "keywords": "", "lattices": "", "replacements": {}, "earl
 
 def settings_for(request: Open, own: Settings) -> Settings:
     changes = PRIVATE | {"grammar": "", "nbest": request.nbest, "endpoint": request.endpoint or own.endpoint}
+    changes |= {"language": request.language or own.language}
     changes |= {"grammar": "grammar", "lm": ""} if request.grammar else {}
     changes |= {"wake": own.wake} if request.microphone else {}  # A tap's grammar must let that phrase pass.
     changes |= {} if request.written else dict.fromkeys(["punctuation", "capitals", "numbers", "drop_fillers"], False)
@@ -51,6 +52,16 @@ class Hub:
     def _new_setup(self, request: Open) -> Setup:
         settings = settings_for(request, self.listener.settings)
         return build_setup(settings, self.listener.configuration.setup.model, sent=request).without_keywords()
+
+    async def languages(self) -> Sequence[str]:
+        """Return the languages that a client may ask for."""
+        await self._loaded()
+        multilingual = self.listener.configuration.setup.model.head.multilingual
+        return multilingual.languages if multilingual else ["en"]
+
+    async def _loaded(self) -> None:
+        while self.listener.status().state == "loading":
+            await asyncio.sleep(0.1)
 
     def _check(self, request: Open) -> None:
         most = self.listener.settings.max_streams
@@ -82,8 +93,7 @@ class Hub:
 
         self.requests.append(request)
         try:
-            while self.listener.status().state == "loading":
-                await asyncio.sleep(0.1)
+            await self._loaded()
             async with self._compiling:  # Compiling holds the interpreter's lock, so one at a time is enough.
                 if self._compiled_for is not self.listener.settings:
                     self._compiled_for = self.listener.settings

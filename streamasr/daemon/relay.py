@@ -17,7 +17,7 @@ from streamasr.settings import Settings
 
 
 class Relay:
-    """Used like a Listener. Of `settings`, the daemon is sent the hotwords, grammar, endpoint and nbest."""
+    """Used like a Listener. Of `settings`, the daemon is sent the hotwords, grammar, language, endpoint and nbest."""
 
     def __init__(
         self, settings: Settings, endpoint: str, emit: Callable[[Event], None], partials: bool, name: str | None
@@ -29,6 +29,7 @@ class Relay:
             "partials": partials,
             **lists,
         }
+        self._options |= {"language": settings.language} if settings.language != "auto" else {}
         self._options |= {"name": name, "publish": True} if name else {}
         self._source, self._address, self._emit = (
             choose_source(settings.part(SourceSettings)),

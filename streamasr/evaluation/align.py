@@ -30,6 +30,8 @@ from streamasr.units import RATE, Floats
 
 PRUNING = Pruning(beam=300.0, max_active=400)
 """Wide enough to carry the path over a few words that the transcript has wrong."""
+TRANSDUCER_PRUNING = PRUNING._replace(max_active=32)
+"""Each of its tokens costs a pass of the joint."""
 
 
 class Alignment(NamedTuple):
@@ -61,14 +63,14 @@ def align(recognizer: Recognizer, blocks: Iterable[Floats | Lost], transcript: s
 
 def follow(recognizer: Recognizer, blocks: Iterable[Floats | Lost], space: Space, abutting: bool) -> Alignment:
     """Search the recording's utterances as one. abutting: each word lasts until the next, or its utterance's end."""
-    timing, search = recognizer.model.timing, recognizer.model.head.decoder(space, PRUNING)
+    timing, head = recognizer.model.timing, recognizer.model.head
+    search = head.decoder(space, PRUNING if space.graph.arcs.size else TRANSDUCER_PRUNING)
     positions, ends = list[int](), list[float]()
 
     def advance(new: list[int], frames: Floats) -> None:
-        if new:
-            positions.extend(new)
-            ends.append((new[-1] + timing.frame) / RATE)
-            search.advance(frames, len(frames))
+        positions.extend(new)
+        ends.append((new[-1] + timing.frame) / RATE)
+        search.advance(frames, len(frames))
 
     setup = recognizer.setup._replace(spaces=Spaces(recognizer.setup.spaces.words), on_frames=advance)
     deque(played(stream := Stream(setup, Options("", live=False)), blocks), maxlen=0)

@@ -26,7 +26,8 @@ Knowledge = Callable[[Sequence[str]], float]
 
 
 class Strategy:
-    """Turns the Viterbi pass's lattice into the final one. A richer n-gram model stands in for the space's own."""
+    """Turns the Viterbi pass's lattice into the final one. A richer n-gram model stands in for the space's own.
+    A second pass needs a graph with scores for each frame. With a transducer, the lattice gives the best sentences."""
 
     def __init__(
         self, settings: SearchSettings, space: Space, vocabulary: Vocabulary, sources: Sequence[Knowledge]
@@ -44,7 +45,7 @@ class Strategy:
             )
             self._sources.append(lambda words: richer.sentence(words) - (own.sentence(words) if own else 0))
         self._most = max(settings.nbest, RESCORED_SENTENCES if self._sources else LEAST_SENTENCES)
-        self.needs_frames = settings.search in SECOND_PASSES
+        self.needs_frames = settings.search in SECOND_PASSES and bool(space.graph.arcs.size)
 
     def __call__(self, lattice: Lattice, scores: Callable[[], Floats], pruning: Pruning) -> Lattice:
         if not (self.needs_frames or self._sources):

@@ -1,6 +1,7 @@
 """Tells from its name what kind a model is. Each kind is imported only when it is used."""
 
 from streamasr.models.model import AcousticModel
+from streamasr.models.parakeet.shape import CtcConfig
 from streamasr.paths import user_path
 
 
@@ -17,11 +18,13 @@ def is_conformer(name: str) -> bool:
     return not (is_sphinx(name) or is_trained(name))
 
 
-def fetch_model(name: str) -> None:
-    if is_conformer(name):
-        from streamasr.models.parakeet.model import prepare
+def fetch_model(name: str) -> bool:
+    """Download and convert the model, if it needs that. Return whether it is one that Whisper punctuates for."""
+    if not is_conformer(name):
+        return False
+    from streamasr.models.parakeet.model import describe, prepare
 
-        prepare(name)
+    return isinstance(describe(prepare(name)).config, CtcConfig)
 
 
 def load_model(name: str, threads: int) -> AcousticModel:
@@ -33,6 +36,6 @@ def load_model(name: str, threads: int) -> AcousticModel:
         from streamasr.models.trained.model import load_trained
 
         return load_trained(user_path(name))
-    from streamasr.models.parakeet.model import Parakeet
+    from streamasr.models.parakeet.model import load_parakeet
 
-    return Parakeet(name, threads)
+    return load_parakeet(name, threads)

@@ -1,15 +1,18 @@
 """The seam between acoustic models and searches: a streaming encoder gives frames, and a head supplies the decoder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf
 from typing import NamedTuple, Protocol
 
+from rapidfuzz.distance import Levenshtein
+
 from streamasr.language.vocabulary import LanguageSettings, Vocabulary
 from streamasr.nn.scheduler import RunPass, run_alone
+from streamasr.search.lattice import Lattice
 from streamasr.search.pruning import Pruning
 from streamasr.search.space import NewDecoder
 from streamasr.search.viterbi import Viterbi
-from streamasr.units import Floats
+from streamasr.units import Floats, Ints
 
 
 class Frames(NamedTuple):
@@ -48,6 +51,7 @@ class Timing(NamedTuple):
     read_on: how far beyond an endpoint it is worth waiting for more speech, as context.
     revises: final passes encode again what partial passes did. If not, partials cost nothing extra.
     word_lead, word_tail: how far a word reaches beyond the frames of its first and last label.
+    guessed: in mid-speech, a word that ends less than this before the audio does is a guess, and is not shown.
     """
 
     frame: int
@@ -58,15 +62,38 @@ class Timing(NamedTuple):
     revises: bool
     word_lead: int
     word_tail: int
+    guessed: int = 0
 
 
 class Rejection(NamedTuple):
     """A grammar's sentence is accepted if it scores at most `margin`, and `margin_per_letter` for each letter,
-    below the best free one, in natural log units. Any sentence is, up to a lattice's `max_mismatch`."""
+    below the best free one, in natural log units. Any sentence is, up to a lattice's `max_mismatch`.
+
+    by_spelling: the margin shrinks as the two sentences' letters differ, for a model that skips speech cheaply.
+    """
 
     margin: float
     margin_per_letter: float
     max_mismatch: float = inf
+    by_spelling: bool = False
+
+    def accepts(self, sentence: Lattice, free: Lattice) -> bool:
+        letters, heard = ("".join(span.word for span in lattice.best) for lattice in (sentence, free))
+        share = Levenshtein.normalized_similarity(letters, heard) if self.by_spelling else 1
+        margin = share * (self.margin + self.margin_per_letter * len(letters))
+        return bool(letters and heard) and free.score - sentence.score <= margin
+
+
+class Multilingual(Protocol):
+    """What a model adds that writes several languages, each with its marks and capitals."""
+
+    languages: Sequence[str]
+
+    def identify(self, words: Sequence[str], current: str) -> str:
+        """Return the language that these words change the `current` one to, or else that."""
+
+    def banned(self, language: str, scripts: frozenset[str] | None) -> Ints:
+        """Return the labels that are not to be written in that language, in only those `scripts` if given."""
 
 
 class Head(NamedTuple):
@@ -76,6 +103,7 @@ class Head(NamedTuple):
     pruning: Pruning
     rejection: Rejection
     decoder: NewDecoder = Viterbi
+    multilingual: Multilingual | None = None
 
 
 class AcousticModel(Protocol):

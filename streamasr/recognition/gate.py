@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from math import inf
 
 from streamasr.protocol import Seconds, Word
+from streamasr.text.spoken import folded
 from streamasr.units import RATE
 
 DRIFT = 0.3
@@ -54,7 +55,7 @@ class Gate:
 
     def end(self, words: list[Word], awake_until: Seconds) -> None:
         """An utterance has ended. Speech that begins by `awake_until` needs no wake phrase."""
-        if " ".join(word.word for word in words) == self.sleeping_until:
+        if folded(" ".join(word.word for word in words)) == self.sleeping_until:
             self.sleeping_until = ""
         if self.is_open:
             self._awake_until = max(self._awake_until, awake_until)

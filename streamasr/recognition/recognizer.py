@@ -31,8 +31,7 @@ def played(stream: Stream, blocks: Iterable[Floats | Lost]) -> Iterator[Event]:
 
 def fetch_models(settings: Settings) -> None:
     """Download and convert whatever `settings` need and the cache lacks."""
-    fetch_model(settings.model)
-    if wants_punctuator(settings):
+    if fetch_model(settings.model) and wants_punctuator(settings):
         from streamasr.models.whisper import punctuator
 
         punctuator.prepare()

@@ -13,6 +13,7 @@ from streamasr.recognition.utterance import Hypothesis, Utterance
 from streamasr.recognition.writer import NO_TAIL, Decided, Written, draft, write
 from streamasr.search.saving import save_lattice
 from streamasr.text.continued import rewritten, text_of
+from streamasr.text.marked import write_after
 from streamasr.units import RATE
 
 LOOKAHEAD_WORDS = 2
@@ -25,7 +26,7 @@ class Reporter:
     def __init__(self, name: str, gate: Gate) -> None:
         self._name, self._gate = name, gate
         self._events: list[Event] = []
-        self._count, self._tail = 0, NO_TAIL
+        self._count, self._tail, self._before = 0, NO_TAIL, list[Word]()
 
     def take_events(self) -> list[Event]:
         events, self._events = self._events, []
@@ -65,7 +66,7 @@ class Reporter:
             said = words[token.first : token.end]
             keyword = Keyword(token.text, min(word.confidence for word in said), said[0].start, said[-1].end)
             known[keyword.phrase] -= 1
-            whole = ended or keyword.end < self._utterance.end / RATE
+            whole = ended or keyword.end < (self._utterance.end - 2 * self._setup.model.timing.guessed) / RATE
             if known[keyword.phrase] < 0 and whole and keyword.confidence >= KEYWORD_CONFIDENCE:
                 self._keywords.append(keyword)
                 if wakes := keyword.phrase == self._setup.wake and not self._gate.is_open:
@@ -78,7 +79,9 @@ class Reporter:
         if not (words or self._shown):
             return
         stable, written, joined = count_stable(words, self._shown, heard), draft(self._setup, words), list[str]()
-        if self._setup.results.early_punctuation and stable:
+        if self._setup.model.head.multilingual:
+            written, joined = self._marked(words)
+        elif self._setup.results.early_punctuation and stable:
             stable, written, joined = self._punctuate_early(words, stable, written)
         start, self._shown = words[0].start if words else heard, words
         words = rewritten(words, written)
@@ -97,6 +100,9 @@ class Reporter:
         if self._setup.punctuator and (words := self._admit(self._utterance.words(ended=True).words)):
             self._written(words)
 
+    def _marked(self, words: list[Word]) -> tuple[list[str], list[str]]:
+        return write_after(self._setup.rules.for_language(self._utterance.language), words, self._before)
+
     def _written(self, words: list[Word]) -> Written:
         spoken = [word.word for word in words]
         if not self._prepared or self._prepared[0] != spoken:
@@ -109,13 +115,13 @@ class Reporter:
             final = self._spoken_final(hypothesis, words, reason)
         end = max(end, self._onset)
         if cancelled := reason == "cancelled" or self._gate.discards(self._onset):  # It may have come meanwhile.
-            final, self._tail = Final(self._count, "cancelled", self._onset, end), NO_TAIL
+            final = Final(self._count, "cancelled", self._onset, end)
         elif not words:
             final = Final(self._count, "rejected" if hypothesis.rejected else "no_speech", self._onset, end)
         if self._announced:
             self._events += Speech(self._count, False, self._onset, end), final
-        else:
-            self._tail = NO_TAIL
+        if cancelled or not self._announced:
+            self._tail, self._before = NO_TAIL, []
         return not cancelled and bool(words or self._keywords)
 
     def _spoken_final(self, hypothesis: Hypothesis, words: list[Word], reason: Reason) -> Final:
@@ -123,11 +129,13 @@ class Reporter:
         final = Final(self._count, reason, words[0].start, words[-1].end, confidence=confidence)
         if setup.grammar:
             match = setup.grammar.match([word.word for word in hypothesis.words])
-            own, self._tail = match.written[-len(words) :], NO_TAIL
+            own, joined, self._tail = match.written[-len(words) :], list[str](), NO_TAIL
             final = replace(final, rule=match.rule, tags=match.tags)
+        elif setup.model.head.multilingual:
+            (own, joined), self._before = self._marked(words), words
         else:
             own, joined, self._tail, _ = self._written(words)
-            final = replace(final, continues=bool(joined), joined=joined)
+        final = replace(final, continues=bool(joined), joined=joined, language=self._utterance.language)
         # The lattice holds the words that the gate kept back too.
         if (lattice := hypothesis.lattice) and len(words) == len(hypothesis.words):
             final = replace(final, certain=lattice.certain)

@@ -12,6 +12,7 @@ from streamasr.language.lexicon.pronounced import Pronounced
 from streamasr.language.phrases import Phrase, parse_line, parse_phrases, read_phrases
 from streamasr.language.rescoring import Knowledge, Strategy
 from streamasr.language.spaces import Spaces, build_spaces
+from streamasr.language.spoken_language import first_language
 from streamasr.language.vocabulary import LanguageSettings
 from streamasr.models.catalogue import is_conformer
 from streamasr.models.model import AcousticModel
@@ -52,6 +53,8 @@ class Setup(NamedTuple):
     rules: Rules
     punctuator: Punctuator | None
     results: ResultSettings
+    language: str
+    follows_language: bool
     on_frames: Callable[[list[int], Floats], None] | None = None
 
     def without_keywords(self) -> "Setup":
@@ -103,6 +106,7 @@ def build_setup(
         except OSError as error:
             raise StreamasrError(f"cannot make the folder {settings.lattices}: {error.strerror}") from error
     replacements = {sayable(said, oov_reason, "replacements"): text for said, text in settings.replacements.items()}
+    multilingual = model.head.multilingual
     search = settings.part(SearchSettings)
     return Setup(
         model,
@@ -115,8 +119,10 @@ def build_setup(
         Replacements(written_forms(keywords + wake)),
         wake[0].written if wake else "",
         Rules(settings.part(TextSettings), written_forms(hotwords) | replacements),
-        find_punctuator(settings),
+        None if multilingual else find_punctuator(settings),
         settings.part(ResultSettings),
+        first_language(settings.language, multilingual.languages if multilingual else []),
+        bool(multilingual) and settings.language == "auto" and not grammar,
     )
 
 

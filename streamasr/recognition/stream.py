@@ -72,7 +72,7 @@ class Stream:
     @property
     def active(self) -> int:
         """How many hypotheses the search holds."""
-        return utterance.active if (utterance := self._own.utterance) else 0
+        return utterance.searches.words.active if (utterance := self._own.utterance) else 0
 
     @property
     def pruning(self) -> Pruning:

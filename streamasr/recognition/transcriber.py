@@ -13,9 +13,10 @@ from streamasr.recognition.hallucinations import is_hallucination
 from streamasr.recognition.reporter import Reporter
 from streamasr.recognition.setup import Setup
 from streamasr.recognition.utterance import Hypothesis, Utterance
+from streamasr.search.space import Decoder
 from streamasr.units import RATE, samples
 
-LOOKAHEAD = samples(1000)
+LOOKAHEAD = samples(2000)
 """To end an utterance between two words, so much of what follows is searched too, if it has been encoded."""
 
 
@@ -39,6 +40,8 @@ class Transcriber:
         self.spoken_until = -1
         self._next_frame = encoding.end
         self._cut_for: Reason | None = None
+        self._language = ""
+        self._last_search: Decoder | None = None
         self._steps: list[Activity] = []
 
     @property
@@ -52,7 +55,9 @@ class Transcriber:
         return not self.utterance and (activity.speaking or bool(self._cut_for))
 
     def begin(self, setup: Setup, activity: Activity) -> None:
-        self.utterance = utterance = Utterance(setup, self._encoding, self.first_needed)
+        language = self._language if self._language and setup.follows_language else setup.language
+        earlier = self._last_search if self.first_needed > self._encoding.first else None
+        self.utterance = utterance = Utterance(setup, self._encoding, self.first_needed, earlier, language)
         self._onset = utterance.start if self._cut_for else max(utterance.start, activity.onset)
         self._peak = 1.0 if self._cut_for == "max_length" else activity.probability
         self._wordless, self._complete, self._cut_for = 0, False, None
@@ -67,8 +72,11 @@ class Transcriber:
         """Report what the last search found."""
         if utterance := self.utterance:
             self.reporter.spot(ended=False)
-            if partials and not is_hallucination(heard := utterance.heard(), self._peak):
-                self.reporter.partial(utterance.words(ended=False).words if utterance.setup.grammar else heard)
+            if partials and not is_hallucination(utterance.heard(), self._peak):
+                words, guessed = utterance.words(ended=False).words, self._encoding.timing.guessed
+                if guessed and self._steps[-1].speaking:
+                    words = [word for word in words if word.end * RATE <= utterance.end - guessed]
+                self.reporter.partial(words)
 
     def weigh(self, activity: Activity, prepare: bool) -> None:
         """Take the evidence of a search over a final pass's frames. prepare: the endpoint is likely to follow."""
@@ -109,15 +117,17 @@ class Transcriber:
                     utterance.recover(*stretch)
             if cut_at is not None:
                 utterance.cut(cut_at)
-            if utterance.setup.on_frames:
-                utterance.setup.on_frames(utterance.positions, utterance.frames())
+            utterance.settle_language()
+            if utterance.setup.on_frames and utterance.positions:
+                utterance.setup.on_frames(utterance.positions, utterance.searches.frames())
             self.reporter.spot(ended=True)
             hypothesis, end = utterance.words(ended=True), min(end, utterance.end)
             if is_hallucination(hypothesis.words, self._peak):
                 hypothesis = Hypothesis([])
         if hypothesis.words or hypothesis.rejected:
             self.spoken_until = utterance.end
-        self.utterance = None
-        self._next_frame = self._encoding.end if reason == "cancelled" else utterance.following
+        self.utterance, self._last_search = None, utterance.searches.free
+        self._language = utterance.language
+        self._next_frame = self._encoding.end if reason == "cancelled" else utterance.first + len(utterance.positions)
         published = self.reporter.final(hypothesis, reason, end / RATE)
         return Ending(hypothesis.words, end / RATE + utterance.setup.results.awake if published else -inf)

@@ -1,14 +1,15 @@
 """One utterance: searches its frames, and reads words off the result."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from streamasr.audio.segmenter import MAX_LENGTH
+from streamasr.language.spoken_language import script_of, scripts_for, scripts_in
 from streamasr.models.encoding import Encoding, View
 from streamasr.models.model import Timing
+from streamasr.models.searches import Searches
 from streamasr.protocol import Seconds, Word
 from streamasr.recognition.setup import Setup
 from streamasr.search.lattice import POSTERIOR_SCALE, Lattice
@@ -22,8 +23,6 @@ FEWEST_RECOVERED = 2
 
 
 class Hypothesis(NamedTuple):
-    """`rejected` means that there was speech, and the grammar or the trained model has nothing like it."""
-
     words: list[Word]
     lattice: Lattice | None = None
     rejected: bool = False
@@ -35,46 +34,39 @@ def timed_words(lattice: Lattice, timing: Timing, positions: Sequence[int], star
     def position(frame: int, shift: int) -> int:
         return min(end, max(start, positions[min(frame, len(positions) - 1)] + shift))
 
-    starts = [position(span.first_frame, -timing.word_lead) for span in lattice.best]
+    starts, words = [position(span.first_frame, -timing.word_lead) for span in lattice.best], []
     rows = zip(lattice.best, starts, [*starts[1:], end], lattice.confidences(POSTERIOR_SCALE), strict=False)
-    return [
-        Word(span.word, first / RATE, max(first, min(position(span.last_frame, timing.word_tail), limit)) / RATE, share)
-        for span, first, limit, share in rows
-    ]
+    for span, first, limit, confidence in rows:
+        last = max(first, min(position(span.last_frame, timing.word_tail), limit))
+        words.append(Word(span.word, first / RATE, last / RATE, confidence, span.written))
+    return words
 
 
 class Utterance:
-    """Its frames are the encoding's from number `first` on. They cover the audio from position `start` to `end`."""
+    """Its frames are the encoding's from number `first` on. They cover the audio from position `start` to `end`.
 
-    def __init__(self, setup: Setup, encoding: Encoding, first: int) -> None:
-        self.setup, self.first, self._encoding = setup, first, encoding
+    earlier: the decoder whose frames they go straight on from, in the same segment.
+    """
+
+    def __init__(self, setup: Setup, encoding: Encoding, first: int, earlier: Decoder | None, language: str) -> None:
+        self.setup, self.first, self.language = setup, first, language
+        self._encoding, self._earlier = encoding, earlier
+        self._scripts = None if setup.follows_language else frozenset([script_of(language), "LATIN"])
         self.start = self.end = encoding.position(first)
         self.positions: list[int] = []
-        self._keeps_frames = encoding.timing.revises or setup.strategy.needs_frames or bool(setup.on_frames)
         self._hypotheses: dict[tuple[Decoder, bool], Hypothesis] = {}
-        self._begin_searches()
+        self.searches = self._new_searches()
 
-    def _begin_searches(self) -> None:
-        spaces, decoder, pruning = self.setup.spaces, self.setup.model.head.decoder, self.setup.pruning
-        self._words = decoder(spaces.words, pruning)
-        self._free = decoder(spaces.free, pruning) if spaces.free else None
-        self._keywords = decoder(spaces.keywords, pruning) if spaces.keywords else None
-        self._settled: list[Floats] = []
-        self._unsettled: Floats = np.zeros((0, 0), np.float32)
-
-    @property
-    def active(self) -> int:
-        return self._words.active
+    def _new_searches(self) -> Searches:
+        setup, head = self.setup, self.setup.model.head
+        banned = head.multilingual.banned(self.language, self._scripts) if head.multilingual else None
+        keep = self._encoding.timing.revises or setup.strategy.needs_frames or bool(setup.on_frames)
+        return Searches(head, setup.spaces, setup.pruning, self._earlier, banned, keep)
 
     @property
     def unsettled(self) -> int:
         """The number of the first frame that may be needed again."""
-        return self.first + self._words.settled_frames
-
-    @property
-    def following(self) -> int:
-        """The number of the frame after its last."""
-        return self.first + len(self.positions)
+        return self.first + self.searches.words.settled_frames
 
     def audio(self, start: Seconds, end: Seconds) -> Floats:
         return self._encoding.audio(max(self.start, round(start * RATE)), min(self.end, round(end * RATE)))
@@ -85,93 +77,78 @@ class Utterance:
         positions, values = self._encoding.read(view, self.unsettled, until)
         limit = min(speech_end, self.start + LAST_SETTLED)
         settled = sum(position < limit for position in positions[: max(0, view.settled - self.unsettled)])
-        self.positions[self._words.settled_frames :] = positions
-        self._search(values, settled, pruning)
-        self.end = min(view.heard, self.end)
+        self.positions[self.unsettled - self.first :] = positions
+        if self.positions:
+            self.end = min(view.heard, self.positions[-1] + self._encoding.timing.frame)
+            self._search(values, settled, pruning)
 
     def _search(self, values: Floats, settled: int, pruning: Pruning) -> None:
         self._hypotheses.clear()
-        self._unsettled = values[settled:].copy()
-        if self._keeps_frames:
-            self._settled.append(values[:settled].copy())
-        if self.positions:
-            self.end = self.positions[-1] + self._encoding.timing.frame
-            for search in filter(None, (self._words, self._free, self._keywords)):
-                search.pruning = pruning
-                search.advance(values, settled)
+        self.searches.advance(values, settled, pruning)
+
+    def _search_again(self, frames: Floats) -> None:
+        before, self.searches = self.searches.words, self._new_searches()
+        self._search(frames, before.settled_frames, before.pruning)
 
     def recover(self, start: int, end: int) -> None:
         """Encode the audio between two positions on its own, and take those frames if they give more words."""
-        timing, frames, end_was = self._encoding.timing, self.frames(), self.end
+        timing, frames, words = self._encoding.timing, self.searches.frames(), len(self.heard())
         first, last = (sum(at < position for at in self.positions) for position in (start, end))
         last = min(last, first + timing.window // timing.frame)
         if first >= last or self.positions[last - 1] - self.positions[first] != (last - first - 1) * timing.frame:
             return  # It spans segments, each of which has been heard on its own.
         alone = self._encoding.alone(self.positions[first], self.positions[last - 1] + timing.frame)[: last - first]
-        words, settled, pruning = len(self.heard()), self._words.settled_frames, self._words.pruning
-        for attempt in np.concatenate([frames[:first], alone, frames[first + len(alone) :]]), frames:
-            self._begin_searches()
-            self._search(attempt, settled, pruning)
-            self.end = end_was
-            if len(self.heard()) >= words + FEWEST_RECOVERED:
-                break
+        self._search_again(np.concatenate([frames[:first], alone, frames[first + len(alone) :]]))
+        if len(self.heard()) < words + FEWEST_RECOVERED:
+            self._search_again(frames)
+
+    def settle_language(self) -> None:
+        """Search again if the words are in another language, or are too few to be in another script."""
+        if multilingual := self.setup.model.head.multilingual:
+            words, before = [word.word for word in self.heard()], self.language
+            self.language = multilingual.identify(words, before) if self.setup.follows_language else before
+            scripts = scripts_for(self.language, words)
+            if self.language != before or not scripts_in("".join(words)) <= scripts:
+                self._scripts = scripts
+                self._search_again(self.searches.frames())
 
     def cut(self, position: int) -> None:
         """Give back the frames from about `position` on. They are parted between two words, or clear of any."""
-        timing, settled = self._encoding.timing, self._words.settled_frames
+        timing, searches, settled = self._encoding.timing, self.searches, self.unsettled - self.first
         wanted = max(settled, sum(at < position for at in self.positions))
-        if wanted >= len(self.positions) or not (lattice := (self._free or self._words).leading()):
+        if wanted >= len(self.positions) or not (lattice := searches.result(searches.free, ended=False).lattice):
             return
-        places = [(a.last_frame + b.first_frame + 1) // 2 for a, b in pairwise(lattice.best)]
-        margin = timing.word_tail // timing.frame
-        if not any(span.first_frame - margin < wanted <= span.last_frame + margin for span in lattice.best):
-            places.append(wanted)
-        places += [max(0, span.first_frame - margin) for span in lattice.best[:1]] + [len(self.positions)]
+        places = [*lattice.breaks(wanted, margin=timing.word_tail // timing.frame), len(self.positions)]
         count = min((place for place in places if place >= settled), key=lambda place: abs(place - wanted))
-        end = self.end
         del self.positions[count:]
-        self._search(self._unsettled[: count - settled], 0, self._words.pruning)
-        self.end = min(end, self.end) if count else self.start
-
-    def frames(self) -> Floats:
-        """Return all the frames, which are kept only where something may need them."""
-        return np.concatenate([*self._settled, self._unsettled])
+        self._search(searches.unsettled[: count - settled], 0, searches.words.pruning)
+        self.end = min(self.end, self.positions[-1] + timing.frame) if count else self.start
 
     def words(self, ended: bool) -> Hypothesis:
         """Return the words so far, or what they would be if the utterance `ended` here."""
-        return self._read(self._words, ended)
+        return self._read(self.searches.words, ended)
 
     def heard(self) -> list[Word]:
         """Return the words so far, whatever a grammar makes of them."""
-        return self._read(self._free or self._words, ended=False).words
+        return self._read(self.searches.free, ended=False).words
 
     def keywords(self) -> list[Word]:
         """Return the words of the search that favours keywords."""
-        return self._read(self._keywords, ended=True).words if self._keywords else []
+        return self._read(self.searches.keywords, ended=True).words if self.searches.keywords else []
 
-    def _read(self, search: Decoder, ended: bool) -> Hypothesis:
-        if (search, ended) not in self._hypotheses:
-            self._hypotheses[search, ended] = self._hypothesis(search, ended) if self.positions else Hypothesis([])
-        return self._hypotheses[search, ended]
+    def _read(self, decoder: Decoder, ended: bool) -> Hypothesis:
+        if (decoder, ended) not in self._hypotheses:
+            self._hypotheses[decoder, ended] = self._hypothesis(decoder, ended) if self.positions else Hypothesis([])
+        return self._hypotheses[decoder, ended]
 
-    def _hypothesis(self, search: Decoder, ended: bool) -> Hypothesis:
-        setup, rejection = self.setup, self.setup.model.head.rejection
-        rival = self._free if search is self._words else None
-        lattice = search.ended() if ended else None
-        # Pruning may have left no path at a word's end, which only a grammar takes for an answer.
-        if not lattice and not (ended and rival):
-            lattice = search.leading()
-        if rival and (free := self._read(rival, ended=False).lattice):
-            letters = sum(len(span.word) for span in lattice.best) if lattice else 0
-            margin = rejection.margin + rejection.margin_per_letter * letters
-            if not (lattice and letters and free.best) or free.score - lattice.score > margin:
-                return Hypothesis([], rejected=bool(free.best))
+    def _hypothesis(self, decoder: Decoder, ended: bool) -> Hypothesis:
+        setup, (lattice, rejected) = self.setup, self.searches.result(decoder, ended)
         if not lattice:
-            return Hypothesis([])
-        if ended and search is self._words:
-            if setup.results.reject and lattice.mismatch > rejection.max_mismatch:
+            return Hypothesis([], rejected=rejected)
+        if ended and decoder is self.searches.words:
+            if setup.results.reject and lattice.mismatch > setup.model.head.rejection.max_mismatch:
                 return Hypothesis([], rejected=True)
-            lattice = setup.strategy(lattice, self.frames, search.pruning)
+            lattice = setup.strategy(lattice, self.searches.frames, decoder.pruning)
         return Hypothesis(timed_words(lattice, self._encoding.timing, self.positions, self.start, self.end), lattice)
 
     def is_complete_command(self) -> bool:

@@ -99,7 +99,7 @@ def emit(
 
 
 @inner
-def close(frontier: Frontier, graph: Graph, language: Language, pruning: Pruning, frame: int) -> None:
+def follow_null_arcs(frontier: Frontier, graph: Graph, language: Language, pruning: Pruning, frame: int) -> None:
     """Follow null arcs, shallowest states first, so that each token is complete before it moves on."""
     tally = frontier.tally[0]
     for depth in range(graph.depths):
@@ -115,7 +115,7 @@ def close(frontier: Frontier, graph: Graph, language: Language, pruning: Pruning
 def begin(frontier: Frontier, graph: Graph, language: Language, pruning: Pruning) -> np.ndarray:
     """Return the tokens before the first frame."""
     relax(frontier, graph, pruning, (0, (0, 0, 0, 0)), (0.0, 0.0), (0, NONE, 0))
-    close(frontier, graph, language, pruning, 0)
+    follow_null_arcs(frontier, graph, language, pruning, 0)
     return harvest(frontier, graph, pruning, 0)
 
 
@@ -135,7 +135,7 @@ def advance(
     for done in range(len(scores)):
         links = tally.links
         emit(frontier, graph, language, pruning, tokens, scores[done], first + done)
-        close(frontier, graph, language, pruning, first + done + 1)
+        follow_null_arcs(frontier, graph, language, pruning, first + done + 1)
         survivors = harvest(frontier, graph, pruning, first + done)
         if tally.full:
             tally.links = links

@@ -1,11 +1,12 @@
 """Word lattices: the best path, its words' posteriors, and the next best sentences."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from heapq import nlargest
-from itertools import count
+from itertools import count, pairwise
 from math import exp, inf
 from operator import itemgetter
 from typing import NamedTuple, Self
@@ -19,17 +20,28 @@ from streamasr.search.traceback import ORIGIN
 POSTERIOR_SCALE = 0.8
 MAX_SPELLINGS = 16
 """How many ways of writing an unfinished word are followed through one link."""
+MARKS = re.compile(r"[^\w']+")
 SLACK_FRAMES = 1
 """Edges this close in time are taken for the same spoken word."""
 
 
 class Span(NamedTuple):
-    """A word from the frame of its first label to that of its last. The word may be empty."""
+    """A word from the frame of its first label to that of its last. The word may be empty.
+
+    written: with its capitals and marks, from a model that writes them. A mark may come long after its word, at
+    `mark_frame`.
+    """
 
     source: int
     word: str
     first_frame: int
     last_frame: int
+    written: str = ""
+    mark_frame: int = 0
+
+    @property
+    def end_frame(self) -> int:
+        return max(self.last_frame, self.mark_frame)
 
 
 class WordEdge(NamedTuple):
@@ -46,8 +58,12 @@ Sentence = tuple[list[Span], float]
 
 def extended(spans: dict[Span, float], letters: str, frame: int) -> dict[Span, float]:
     longer: dict[Span, float] = {}
-    for (source, word, first, _), behind in spans.items():
-        span = Span(source, word + letters, frame if first == NONE and letters else first, frame)
+    for span, behind in spans.items():
+        if span.word and MARKS.fullmatch(letters):
+            span = span._replace(word=span.word + letters, mark_frame=frame)
+        else:
+            first = frame if span.first_frame == NONE and letters else span.first_frame
+            span = Span(span.source, span.word + letters, first, frame)
         longer[span] = max(behind, longer.get(span, -inf))
     return longer
 
@@ -106,6 +122,14 @@ class Lattice:
         end = next(nodes)
         return cls(edges + [WordEdge(Span(node, "", 0, 0), end, behind) for node, behind in tips], end, best)
 
+    def as_spoken(self) -> Self:
+        """Return the lattice with its words in lower case and without marks, so that variants of one word agree."""
+
+        def spoken(span: Span) -> Span:
+            return span._replace(word=MARKS.sub("", span.word).strip("'").lower(), written=span.word)
+
+        return replace(self, edges=[edge._replace(span=spoken(edge.span)) for edge in self.edges])
+
     @cached_property
     def best(self) -> list[Span]:
         into: dict[int, Span] = {}
@@ -115,7 +139,20 @@ class Lattice:
         path = [into[self.end]]
         while path[-1].source != ORIGIN:
             path.append(into[path[-1].source])
-        return [span for span in reversed(path) if span.word]
+        words: list[Span] = []
+        for span in reversed(path):
+            if span.word:
+                words.append(span)
+            elif span.written and words:  # A mark that stands alone, as in French.
+                words[-1] = words[-1]._replace(written=f"{words[-1].written} {span.written}", mark_frame=span.end_frame)
+        return words
+
+    def breaks(self, frame: int, margin: int) -> list[int]:
+        """Return the frames at which the best path can be parted: before its words, between each two, and at
+        `frame` if that is `margin` clear of them all."""
+        clear = not any(span.first_frame - margin < frame <= span.end_frame + margin for span in self.best)
+        between = [(a.end_frame + b.first_frame + 1) // 2 for a, b in pairwise(self.best)]
+        return [*between, *[frame] * clear, *(max(0, span.first_frame - margin) for span in self.best[:1])]
 
     def posteriors(self, scale: float) -> list[float]:
         """Return each edge's share of all paths, with scores multiplied by `scale`."""

@@ -3,19 +3,22 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
 from streamasr.search.graph import Graph
 from streamasr.search.language import Language
 from streamasr.search.lattice import Lattice
 from streamasr.search.pruning import Pruning
-from streamasr.units import Floats
+from streamasr.units import Floats, Ints
 
 
 class Space(NamedTuple):
-    """`spellings` are those of the graph's labels."""
+    """`spellings` are those of the labels. A transducer never writes those that are `banned`."""
 
     graph: Graph
     language: Language
     spellings: Sequence[str]
+    banned: Ints = np.zeros(0, np.int32)
 
     def speaking(self, **changes: Any) -> "Space":
         """Return the space with these parts of its language changed."""
@@ -31,6 +34,9 @@ class Decoder(Protocol):
     @property
     def active(self) -> int:
         """How many hypotheses are alive."""
+
+    def follow_on(self, earlier: "Decoder") -> None:
+        """Before any frames: they go straight on from those of the `earlier` search, which has ended."""
 
     def advance(self, frames: Floats, settled: int) -> None:
         """frames: all those after the settled ones. The first `settled` are now settled too."""

@@ -9,7 +9,7 @@ from streamasr.search import kernel
 from streamasr.search.frontier import new_frontier
 from streamasr.search.lattice import Lattice
 from streamasr.search.pruning import Pruning
-from streamasr.search.space import Space
+from streamasr.search.space import Decoder, Space
 from streamasr.search.traceback import new_links, reachable
 from streamasr.units import Floats
 
@@ -48,6 +48,9 @@ class Viterbi:
     def links(self) -> int:
         return int(self._frontier.tally["links"][0])
 
+    def follow_on(self, earlier: Decoder) -> None:
+        """Scores of frames do not depend on the words before."""
+
     def advance(self, frames: Floats, settled: int) -> None:
         for at in range(0, settled, BATCH):
             self._settle(frames[at : min(settled, at + BATCH)])
@@ -70,14 +73,15 @@ class Viterbi:
     def _resume(self, checkpoint: Checkpoint, scores: Floats) -> Checkpoint:
         self._frontier.tally["links"], tokens, done = checkpoint.links, checkpoint.tokens, len(checkpoint.scores)
         while done < len(scores):
-            graph, language, _ = self._space
-            tokens, more = kernel.advance(
-                self._frontier, graph, language, self.pruning, tokens, scores[done:], self.settled_frames + done
-            )
+            tokens, more = self._advance(tokens, scores[done:], self.settled_frames + done)
             done += more
             if done < len(scores):
                 self._grow(self.links)
         return Checkpoint(scores, tokens, self.links)
+
+    def _advance(self, tokens: np.ndarray, frames: Floats, first: int) -> tuple[np.ndarray, int]:
+        graph, language = self._space.graph, self._space.language
+        return kernel.advance(self._frontier, graph, language, self.pruning, tokens, frames, first)
 
     def leading(self) -> Lattice | None:
         return self._lattice(self.tokens)

@@ -1,6 +1,7 @@
 """The part of writing that needs no model: replacements, fillers, numbers, and words with one spelling."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from typing import NamedTuple
 
 from streamasr.text.english.numbers import write_numbers, write_numbers_across
@@ -23,11 +24,20 @@ class TextSettings(NamedTuple):
 
 class Rules:
     def __init__(self, settings: TextSettings, replacements: Mapping[str, str]) -> None:
-        self._settings, self._replacements = settings, Replacements(replacements)
+        self.settings, self._replacements = settings, Replacements(replacements)
+        self._english = True
+
+    def for_language(self, language: str) -> "Rules":
+        """Fillers, numbers and the words with one spelling are English ones."""
+        rules = copy(self)
+        rules._english = language == "en"
+        return rules
 
     def tokens(self, words: Sequence[str], pause: int = 0) -> list[Token]:
         """pause: how many of the words belong to an earlier utterance."""
-        settings, tokens = self._settings, [token for token in self._replacements.tokens(words) if token.text]
+        settings, tokens = self.settings, [token for token in self._replacements.tokens(words) if token.text]
+        if not self._english:
+            return tokens
         if settings.drop_fillers:
             tokens = [token for token in tokens if token.fixed or token.text not in FILLERS]
         if settings.numbers:
@@ -41,7 +51,7 @@ class Rules:
         """Return an entry for each word: a token stands at its first word, and the others are empty."""
         written = [""] * len(words)
         for token in self.tokens(words, pause):
-            capital = styles[token.first].capital and self._settings.capitals
-            mark = styles[token.end - 1].mark if self._settings.punctuation else ""
+            capital = styles[token.first].capital and self.settings.capitals
+            mark = styles[token.end - 1].mark if self.settings.punctuation else ""
             written[token.first] = Style(capital, mark).apply(token.text)
         return written

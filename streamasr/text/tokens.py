@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from streamasr.text.spoken import folded
+
 
 class Token(NamedTuple):
     """`text` is how words[first:end] are written. A `fixed` token is the user's own, and is left as it is."""
@@ -22,9 +24,9 @@ class Replacements:
 
     def tokens(self, words: Sequence[str]) -> Iterator[Token]:
         """Yield a token for each phrase found, and for each other word."""
-        at = 0
+        at, keys = 0, [folded(word) for word in words] if self._written else words
         while at < len(words):
-            phrases = (tuple(words[at : at + length]) for length in self._lengths)
+            phrases = (tuple(keys[at : at + length]) for length in self._lengths)
             phrase = next((phrase for phrase in phrases if phrase in self._written), None)
             token = Token(self._written[phrase], at, at + len(phrase), True) if phrase else Token(words[at], at, at + 1)
             yield token

@@ -6,7 +6,7 @@ import pytest
 
 from streamasr.errors import StreamasrError
 from streamasr.models.parakeet.cache import CONTEXT, Cache
-from streamasr.models.parakeet.model import DEFAULT, Parakeet
+from streamasr.models.parakeet.model import DEFAULT, load_parakeet
 from streamasr.units import RATE
 from tests.support import AUDIO, FIRST, SECOND
 
@@ -49,7 +49,7 @@ def test_a_folder_with_another_shape_matches_transformers(tmp_path, monkeypatch,
         parameter.data += spread * torch.randn_like(parameter)
     reference.to(getattr(torch, dtype)).save_pretrained(tmp_path / "tiny")
     (tmp_path / "tiny/tokenizer.json").write_text(json.dumps({"model": {"vocab": {"<unk>": 0, "b": 2, "▁A": 1}}}))
-    model = Parakeet(str(tmp_path / "tiny"), 1)
+    model = load_parakeet(str(tmp_path / "tiny"), 1)
     ours = whole_clip(model, AUDIO)
     theirs = reference_scores(reference.float(), AUDIO)[: len(ours)]
     assert model.spellings == ["", " a", "b", ""]
@@ -58,11 +58,13 @@ def test_a_folder_with_another_shape_matches_transformers(tmp_path, monkeypatch,
     path = tmp_path / "tiny/config.json"
     path.write_text(path.read_text().replace('"num_mel_bins": 80', '"num_mel_bins": 128'))
     with pytest.raises(StreamasrError, match=r"sizes in config\.json"):
-        Parakeet(str(tmp_path / "tiny"), 1)
+        load_parakeet(str(tmp_path / "tiny"), 1)
 
 
 def test_scores_do_not_depend_on_the_number_of_threads():
-    assert np.array_equal(whole_clip(Parakeet("parakeet", 1), AUDIO), whole_clip(Parakeet("parakeet", 3), AUDIO))
+    assert np.array_equal(
+        whole_clip(load_parakeet("parakeet", 1), AUDIO), whole_clip(load_parakeet("parakeet", 3), AUDIO)
+    )
 
 
 def test_partial_passes_after_a_final_one_build_on_it(recognizer):
@@ -88,11 +90,11 @@ def test_settling_frames_moves_those_that_follow_them_too(recognizer):
 def test_a_folder_that_holds_another_kind_of_model_is_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     with pytest.raises(StreamasrError, match=r"cannot read .*config\.json"):
-        Parakeet(str(tmp_path), 1)
+        load_parakeet(str(tmp_path), 1)
     for name in "config.json", "tokenizer.json", "model.safetensors":
         (tmp_path / name).write_text('{"model_type": "whisper"}')
     with pytest.raises(StreamasrError, match=r"not a ParakeetForCTC.*whisper"):
-        Parakeet(str(tmp_path), 1)
+        load_parakeet(str(tmp_path), 1)
 
 
 def test_only_a_short_utterance_attends_to_the_one_before(recognizer):

@@ -3,7 +3,7 @@ import pytest
 
 from streamasr.audio.ring import Ring
 from streamasr.models.framewise import TIMING
-from streamasr.models.parakeet.model import Parakeet
+from streamasr.models.parakeet.ctc import ParakeetCtc
 from streamasr.protocol import Final, Gap, Partial
 from streamasr.recognition.budget import Budget, PassCost
 from streamasr.recognition.feeder import Feeder
@@ -16,7 +16,7 @@ FULL = Pruning(beam=16.0, max_active=1000)
 
 @pytest.mark.parametrize("slow", ["encoder", "search"])
 def test_only_the_costly_stage_is_throttled_and_it_recovers(slow):
-    budget = Budget(Parakeet.timing)
+    budget = Budget(ParakeetCtc.timing)
     for _ in range(5):
         budget.observe(PassCost(500, *((400, 10) if slow == "encoder" else (10, 400))), 300)
     assert (budget.encoder_effort < 1) == (slow == "encoder")

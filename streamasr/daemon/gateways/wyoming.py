@@ -1,6 +1,7 @@
 """Speech-to-text for Home Assistant and other Wyoming clients. It offers nothing of the microphone or of control."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -31,9 +32,9 @@ class LimitedReader:
         return await self._reader.readexactly(count)
 
 
-def description(model: str) -> info.Info:
+def description(model: str, languages: Sequence[str]) -> info.Info:
     ours, number = info.Attribution("streamasr", ""), version("streamasr")
-    models = [info.AsrModel(Path(model).name, ours, True, None, number, ["en"])]
+    models = [info.AsrModel(Path(model).name, ours, True, None, number, [*languages])]
     about = "Real-time speech recognition on a plain CPU"
     return info.Info(
         [info.AsrProgram("streamasr", ours, True, about, number, models, supports_transcript_streaming=True)]
@@ -79,7 +80,7 @@ class Conversation:
         asked = asr.Transcribe()
         while event := await self._hear():
             if info.Describe.is_type(event.type):
-                await self._say(description(self._hub.listener.settings.model))
+                await self._say(description(self._hub.listener.settings.model, await self._hub.languages()))
             elif asr.Transcribe.is_type(event.type):
                 asked = asr.Transcribe.from_event(event)
             elif audio.AudioStart.is_type(event.type) or audio.AudioChunk.is_type(event.type):
@@ -94,8 +95,10 @@ class Conversation:
             if isinstance(found, protocol.Final) and found.text:
                 finals.append(found)
 
-        async with self._hub.channel(protocol.Open(rate=RATE, partials=False), deliver) as channel:
-            await self._say(asr.TranscriptStart(asked.context, "en"))
+        language = (asked.language or "").replace("_", "-").partition("-")[0].lower()
+        language = language if language in await self._hub.languages() else ""
+        async with self._hub.channel(protocol.Open(rate=RATE, language=language, partials=False), deliver) as channel:
+            await self._say(asr.TranscriptStart(asked.context, language or None))
             while True:
                 if audio.AudioChunk.is_type(event.type):
                     await channel.send(converter.convert(event.payload or b"", format_of(event)))
@@ -109,5 +112,5 @@ class Conversation:
                     break
                 event = await self._hear()
         text = " ".join(final.text for final in join_continued(finals) if final.text)
-        await self._say(asr.Transcript(text, asked.context, "en"))
+        await self._say(asr.Transcript(text, asked.context, (finals and finals[-1].language) or language or "en"))
         await self._say(asr.TranscriptStop())

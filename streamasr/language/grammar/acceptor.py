@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from streamasr.errors import StreamasrError
 from streamasr.language.phrases import Phrase
+from streamasr.text.spoken import folded
 
 START, FINISH = 0, 1
 MAX_ARCS = 500_000
@@ -77,7 +78,7 @@ class Acceptor:
 
     def after(self, words: Sequence[str]) -> Reached:
         reached = self.closure([(0.0, START, None)])
-        for word in words:
+        for word in map(folded, words):
             reached = self.closure(
                 (cost + step.cost, step.target, (backpointer, step))
                 for state, (cost, backpointer) in reached.items()

@@ -27,7 +27,7 @@ class Encoder:
     def encode(
         self, features: Floats, skip: int, cache: Cache, firsts: Sequence[int], run_pass: RunPass = run_alone
     ) -> Floats:
-        """Return (frames, units) log probabilities from the last of the `firsts` on, and cache those frames.
+        """Return the output layer's (frames, size) values from the last of the `firsts` on, and cache those frames.
 
         firsts: the frame at which each section begins; none after the one before.
         features: (mel frames, bands), normalised, from the first of them on, after `skip` frames of context.
@@ -47,9 +47,7 @@ class Encoder:
                 yield from self._section(cache.inputs[section + 1, places], layers, cache, first)
 
         run_pass(stages(), end - CONTEXT - firsts[-1])
-        logits = linear(cache.inputs[-1, CONTEXT + firsts[-1] : end], network.head)
-        logits -= logits.max(axis=1, keepdims=True)
-        return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
+        return linear(cache.inputs[-1, CONTEXT + firsts[-1] : end], network.out)
 
     def _section(self, x: Floats, numbers: range, cache: Cache, first: int) -> Stages:
         """Take `x`, the frames from `first` on, through these layers."""

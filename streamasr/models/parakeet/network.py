@@ -1,4 +1,4 @@
-"""Reads a ParakeetForCTC checkpoint into 8-bit layers."""
+"""Reads a Parakeet checkpoint into 8-bit layers."""
 
 from typing import NamedTuple
 
@@ -7,20 +7,24 @@ from rich.console import Console
 from rich.progress import track
 
 from streamasr.models.parakeet.conformer import Attention, Convolution, Layer, Opening
-from streamasr.models.parakeet.shape import MAX_FRAMES, Config, Conformer
+from streamasr.models.parakeet.shape import MAX_FRAMES, Config, Conformer, CtcConfig, TdtConfig
 from streamasr.models.parakeet.subsampler import Subsampler, read_subsampler
 from streamasr.nn.attention import to_bfloat16
 from streamasr.nn.checkpoint import Checkpoint
 from streamasr.nn.layers import NORM_EPSILON, FeedForward
 from streamasr.nn.products import Linear, pack
+from streamasr.nn.transducer import Transducer
 from streamasr.units import Floats
 
 
 class Network(NamedTuple):
+    """`out` gives the logits of CTC's labels, or what a `transducer` takes of each frame."""
+
     shape: Conformer
     subsampler: Subsampler
     layers: list[Layer]
-    head: Linear
+    out: Linear
+    transducer: Transducer | None
 
 
 def sinusoids(size: int) -> Floats:
@@ -62,12 +66,43 @@ def read_layer(checkpoint: Checkpoint, layer: str, shape: Conformer) -> Layer:
     return Layer(opening, read_attention(checkpoint, layer, shape), read_convolution(checkpoint, layer))
 
 
-def read_network(checkpoint: Checkpoint, config: Config) -> Network:
-    shape, (weight, bias) = config.encoder_config, checkpoint.affine("ctc_head")
-    head = pack(weight[..., 0] - weight[..., 0].mean(axis=0), bias)  # What all units share cancels in the softmax.
-    if not 0 <= config.pad_token_id < config.vocab_size == head.bias.size:
+def read_ctc_head(checkpoint: Checkpoint, config: CtcConfig) -> Linear:
+    weight, bias = checkpoint.affine("ctc_head")
+    if not 0 <= config.pad_token_id < config.vocab_size == bias.size:
         raise ValueError("its output layer does not match the vocabulary in config.json")
+    return pack(weight[..., 0] - weight[..., 0].mean(axis=0), bias)  # What all units share cancels in the softmax.
+
+
+def read_transducer(checkpoint: Checkpoint, config: TdtConfig) -> Transducer:
+    def lstm(layer: int) -> Linear:
+        name = f"decoder.lstm.{{}}_l{layer}"
+        weight = np.hstack([checkpoint[name.format("weight_ih")], checkpoint[name.format("weight_hh")]])
+        return pack(weight, checkpoint[name.format("bias_ih")] + checkpoint[name.format("bias_hh")])
+
+    embeddings, (weight, bias), labels = (
+        checkpoint["decoder.embedding.weight"],
+        checkpoint.affine("joint.head"),
+        config.vocab_size,
+    )
+    if not 0 <= config.blank_token_id < labels == len(embeddings) == bias.size - len(config.durations):
+        raise ValueError("its joint does not match the vocabulary in config.json")
+    table = np.empty((1, *embeddings.shape), np.uint16)
+    to_bfloat16(embeddings, 0, table, 0)
+    joint = pack(np.vstack([part - part.mean(axis=0) for part in (weight[:labels], weight[labels:])]), bias)
+    layers, projection = (
+        tuple(map(lstm, range(config.num_decoder_layers))),
+        checkpoint.linear("decoder.decoder_projector"),
+    )
+    return Transducer(table[0], layers, projection, joint, np.array(config.durations, np.int32), config.blank_token_id)
+
+
+def read_network(checkpoint: Checkpoint, config: Config) -> Network:
+    shape, transducer = config.encoder_config, None
+    if isinstance(config, CtcConfig):
+        out = read_ctc_head(checkpoint, config)
+    else:
+        out, transducer = checkpoint.linear("encoder_projector"), read_transducer(checkpoint, config)
     numbers = track(range(shape.num_hidden_layers), "Converting the model", console=Console(stderr=True))
     layers = [read_layer(checkpoint, f"encoder.layers.{number}", shape) for number in numbers]
     subsampler = read_subsampler(checkpoint, shape.hidden_size**0.5 if shape.scale_input else 1.0)
-    return Network(shape, subsampler, layers, head)
+    return Network(shape, subsampler, layers, out, transducer)

@@ -1,8 +1,8 @@
-"""The dimensions of a ParakeetForCTC checkpoint, and of the window that its encoder accepts."""
+"""The dimensions of a Parakeet checkpoint, and of the window that its encoder accepts."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 MAX_FRAMES = 256
 """The most frames that one pass may see, cached ones included: relative positions are built this far."""
@@ -22,10 +22,20 @@ class Conformer(Struct, frozen=True):
     subsampling_conv_stride: Literal[2]
 
 
-class Config(Struct, frozen=True):
-    """A checkpoint's config.json."""
-
-    model_type: Literal["parakeet_ctc"]
+class CtcConfig(Struct, frozen=True, tag_field="model_type", tag="parakeet_ctc"):
     encoder_config: Conformer
     vocab_size: int
     pad_token_id: int
+
+
+class TdtConfig(Struct, frozen=True, tag_field="model_type", tag="parakeet_tdt"):
+    encoder_config: Conformer
+    vocab_size: int
+    blank_token_id: int
+    num_decoder_layers: Annotated[int, Meta(ge=1)]
+    durations: Annotated[list[Annotated[int, Meta(ge=0, le=100)]], Meta(min_length=1)]
+    hidden_act: Literal["relu"]
+
+
+Config = CtcConfig | TdtConfig
+"""A checkpoint's config.json."""

@@ -5,7 +5,7 @@ that: each encodes every unsettled frame, and settles all but the last two secon
 encode the new frames and a few old ones on the cache of the rest, and now and then a refresh goes further back.
 """
 
-from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,31 +13,38 @@ from streamasr.features.frames import HOP
 from streamasr.features.logmel import LogMel
 from streamasr.features.normalise import RunningNormaliser
 from streamasr.models.model import Frames
-from streamasr.models.parakeet.cache import SECTIONS, Cache
+from streamasr.models.parakeet.cache import CONTEXT, SECTIONS, Cache
 from streamasr.models.parakeet.encoder import Encoder
+from streamasr.models.parakeet.shape import MAX_FRAMES
 from streamasr.models.parakeet.subsampler import STRIDE
 from streamasr.nn.scheduler import RunPass
 from streamasr.units import Floats
 
 RIGHT_CONTEXT = 24
-SEAM_RANGE = 5
-SURE = np.log(0.95)
-PARTIAL_DEPTHS, REFRESH_DEPTHS = (2, 2, 6), (8, RIGHT_CONTEXT, RIGHT_CONTEXT)
-"""How many old frames each section of layers encodes again. What follows a frame matters less in the lower ones."""
-REFRESH_INTERVAL = 19
-"""New frames between refreshes."""
+FRAME = STRIDE * HOP
+WINDOW = (MAX_FRAMES - CONTEXT - 8) * FRAME
 STATISTICS_FRAMES = 375
 """Features are normalised by at most so many settled frames, and the unsettled ones."""
-ECHO_RANGE = 4
-PADDING = 3
-"""Frames of the mean after a partial pass's audio. The model finishes the word in progress into them."""
+
+
+class Depths(NamedTuple):
+    """How many old frames each section of layers encodes again in a partial pass: as `usual`, and in a `refresh`,
+    which comes after `interval` new frames. What follows a frame matters less in the lower layers.
+
+    padding: frames of the mean after the audio, into which the model finishes the word in progress.
+    """
+
+    usual: tuple[int, ...]
+    refresh: tuple[int, ...]
+    interval: int
+    padding: int
 
 
 class StreamingConformer:
     """Frames are counted from the oldest whose features are still kept."""
 
-    def __init__(self, encoder: Encoder, blank: int, run_pass: RunPass) -> None:
-        self._encoder, self._blank, self._run_pass = encoder, blank, run_pass
+    def __init__(self, encoder: Encoder, depths: Depths, run_pass: RunPass) -> None:
+        self._encoder, self._depths, self._run_pass = encoder, depths, run_pass
         self._cache = Cache(encoder.shape)
         self._normaliser = RunningNormaliser(encoder.shape.num_mel_bins)
         self._begin()
@@ -59,31 +66,17 @@ class StreamingConformer:
     def partial_pass(self, quick: bool) -> Frames:
         mel = self._heard()
         frames = len(mel) // STRIDE - self._settled
-        refresh = not quick and frames - self._refreshed >= REFRESH_INTERVAL
-        firsts = [max(0, len(self._rows) - depth) for depth in (REFRESH_DEPTHS if refresh else PARTIAL_DEPTHS)]
+        refresh = not quick and frames - self._refreshed >= self._depths.interval
+        firsts = [
+            max(0, len(self._rows) - depth) for depth in (self._depths.refresh if refresh else self._depths.usual)
+        ]
         self._refreshed = frames if refresh or not firsts[0] else self._refreshed
-        padding = PADDING * STRIDE - len(mel) % STRIDE
+        padding = max(0, self._depths.padding * STRIDE - len(mel) % STRIDE)
         self._rows[firsts[-1] :] = self._encode(mel, firsts, padding)
-        self._drop_echo(firsts[-1])
+        self._mend(firsts[-1])
         values = np.array(self._rows)
         del self._rows[frames:]
         return Frames(values, 0)
-
-    def _drop_echo(self, seam: int) -> None:
-        """Blank the labels just after the seam that repeat those just before: they are the same ones, moved."""
-        before = self._labels(range(max(0, seam - ECHO_RANGE), seam))
-        after = self._labels(range(seam, min(len(self._rows), seam + ECHO_RANGE)))
-        for count in range(min(len(before), len(after)), 0, -1):
-            if [unit for unit, _ in before[-count:]] == [unit for unit, _ in after[:count]]:
-                for unit, frames in after[:count]:
-                    for frame in frames:
-                        self._rows[frame][[unit, self._blank]] = self._rows[frame][[self._blank, unit]]
-                return
-
-    def _labels(self, frames: range) -> list[tuple[int, list[int]]]:
-        """Return the best labels in these frames, each with the frames that it lasts for."""
-        runs = groupby(frames, lambda frame: int(self._rows[frame].argmax()))
-        return [(unit, list(run)) for unit, run in runs if unit != self._blank]
 
     def final_pass(self, end: int) -> Frames:
         old = max(0, self._settled - STATISTICS_FRAMES)
@@ -92,7 +85,7 @@ class StreamingConformer:
         self._dropped += old
         mel = self._mel[: end // HOP - self._dropped * STRIDE]
         values = self._encode(mel, [0] * SECTIONS, 0)
-        settled = self._seam(values[:, self._blank])
+        settled = self._seam(values)
         self._cache.settle(settled, len(values) - settled)
         self._settled += settled
         self._final_end = len(mel) // STRIDE
@@ -118,12 +111,16 @@ class StreamingConformer:
         start = self._settled + firsts[0]
         skip = min(start, 1)
         features = self._normaliser.apply(mel[(start - skip) * STRIDE :], mel)
-        return self._encoder.encode(np.pad(features, [(0, padding), (0, 0)]), skip, self._cache, firsts, self._run_pass)
+        padded = np.pad(features, [(0, padding), (0, 0)])
+        return self._finished(self._encoder.encode(padded, skip, self._cache, firsts, self._run_pass))
 
-    def _seam(self, blanks: Floats) -> int:
-        """Return how many frames to settle. A label may move by a frame between passes, and be doubled or
-        lost if it crosses the seam, so the seam goes between two frames that are surely blank."""
-        latest = blanks.size - RIGHT_CONTEXT
-        if latest <= SEAM_RANGE:
-            return 0
-        return max(range(latest, latest - SEAM_RANGE, -1), key=lambda at: min(SURE, blanks[at - 1] + blanks[at]))
+    def _finished(self, values: Floats) -> Floats:
+        """Return frames as the head's decoder reads them."""
+        return values
+
+    def _seam(self, values: Floats) -> int:
+        """Return how many of a final pass's frames to settle."""
+        return max(0, len(values) - RIGHT_CONTEXT)
+
+    def _mend(self, seam: int) -> None:
+        """A partial pass has replaced the rows from `seam` on."""

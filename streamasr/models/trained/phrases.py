@@ -14,7 +14,7 @@ from streamasr.search.graph import ctc_graph
 from streamasr.search.language import open_language
 from streamasr.search.lattice import Lattice, Span
 from streamasr.search.pruning import Pruning
-from streamasr.search.space import Space
+from streamasr.search.space import Decoder, Space
 from streamasr.text.spoken import folded
 from streamasr.units import Floats, samples
 
@@ -68,6 +68,9 @@ class PhraseDecoder:
         self.pruning, self.settled_frames, self.active = pruning, 0, len(space.spellings)
         self._match, self._phrases = match, space.spellings
         self._frames: Floats = np.zeros((0, 0), np.float32)
+
+    def follow_on(self, earlier: Decoder) -> None:
+        """Each utterance stands alone."""
 
     def advance(self, frames: Floats, settled: int) -> None:
         if self.settled_frames <= LONGEST_FRAMES:

@@ -8,7 +8,7 @@ import numpy as np
 from streamasr.models.trained.tracks import HYPOTHESIS, Segments, step
 from streamasr.search.lattice import Lattice
 from streamasr.search.pruning import Pruning
-from streamasr.search.space import Space
+from streamasr.search.space import Decoder, Space
 from streamasr.search.traceback import new_links, reachable
 from streamasr.units import Floats
 
@@ -32,6 +32,9 @@ class TrajectoryDecoder:
     @property
     def active(self) -> int:
         return self._paths.hypotheses.size
+
+    def follow_on(self, earlier: Decoder) -> None:
+        """Each utterance stands alone."""
 
     def advance(self, frames: Floats, settled: int) -> None:
         self._settled = self._after(self._settled, frames[:settled])

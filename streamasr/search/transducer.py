@@ -1,0 +1,237 @@
+"""Frame-synchronous token passing for a transducer, whose every step writes a label or a blank and lasts some frames.
+
+A path's score is the sum of its labels' and durations' log probabilities, as `Scoring` adjusts them, and
+ of its labels' language scores.
+A token's state says how many frames it has to wait. Tokens merge when they are due at the same frame, and agree on the
+language context and the last few labels: merging only whole sentences would leave a word no rivals.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from streamasr.nn.transducer import Transducer, join, predict
+from streamasr.search.compiled import compiled, inner
+from streamasr.search.frontier import Frontier, harvest, relax
+from streamasr.search.graph import ARC, NONE, STATE, Graph
+from streamasr.search.language import Language, spell
+from streamasr.search.lattice import Lattice
+from streamasr.search.pruning import Pruning, entry_beam
+from streamasr.search.space import Decoder, Space
+from streamasr.search.traceback import ORIGIN
+from streamasr.search.viterbi import Viterbi
+from streamasr.units import Floats, Ints
+
+MOST_LABELS, MEMO_SIZE = 10, 256
+"""How many labels one frame may have, and how many of the predictor's states are kept."""
+NEVER = -1e4
+
+
+class Scoring(NamedTuple):
+    """By plain probabilities, skipping words wins: blanks are few and sure, and a word's chance is shared among its
+    durations and spellings. So a step is refunded the cost of its likeliest duration, and the `label_refund` share of
+    that of its likeliest label. A label earns `label_bonus`. Tokens merge on their last `merged_labels`."""
+
+    label_refund: float = 0.5
+    label_bonus: float = 0.25
+    merged_labels: int = 3
+
+
+class Predictor(NamedTuple):
+    """The predictor's state is a function of a path's labels. It is kept in `states` under their hash, in `keys`,
+    so a rewind costs no second prediction. `start` is the state before any label."""
+
+    network: Transducer
+    start: Floats
+    keys: Ints
+    states: Floats
+
+
+SCORING = Scoring()
+Parts = tuple[Graph, Language, Predictor, Scoring]
+
+
+def without(network: Transducer, banned: Ints) -> Transducer:
+    """Return the network with no chance of these labels, which the others share out."""
+    bias = network.joint.bias.copy()
+    bias[banned] = NEVER
+    return network._replace(joint=network.joint._replace(bias=bias))
+
+
+def new_predictor(network: Transducer) -> Predictor:
+    start = np.zeros((1, 2 * len(network.lstm) + 1, network.embeddings.shape[1]), np.float32)
+    predict(network, np.array([network.blank], np.int32), start)
+    keys, states = np.full(MEMO_SIZE, NONE, np.int32), np.empty((MEMO_SIZE, *start.shape[1:]), np.float32)
+    return Predictor(network, start[0], keys, states)
+
+
+def waiting_graph(network: Transducer) -> Graph:
+    """Return a state for each number of frames that a token may have to wait. Any of them may end the utterance."""
+    return Graph(np.zeros(max(1, network.durations.max()) + 1, STATE), np.zeros(0, ARC), 0)
+
+
+@inner
+def labelled(links: np.ndarray, link: int, back: int) -> int:
+    """Return the link of the label that lies so many `back` from the last on the best path, or else ORIGIN."""
+    while link != ORIGIN and (links[link].label == NONE or back):
+        back -= links[link].label != NONE
+        link = links[link].previous
+    return link
+
+
+@inner
+def slot_of(key: int) -> int:
+    return (key * 0x9E3779B1 >> 16) % MEMO_SIZE
+
+
+@inner
+def copy_state(source: Floats, target: Floats) -> None:
+    for row in range(len(source)):
+        for at in range(source.shape[1]):
+            target[row, at] = source[row, at]
+
+
+@compiled
+def states_after(predictor: Predictor, links: np.ndarray, ends: Ints) -> Floats:
+    """Return the predictor's state after each path. Those that are not kept are made from their nearest that is."""
+    states, owed = np.empty((ends.size, *predictor.start.shape), np.float32), np.zeros(ends.size, np.int64)
+    for row in range(ends.size):
+        link = labelled(links, ends[row], 0)
+        while link != ORIGIN and predictor.keys[slot_of(links[link].words)] != links[link].words:
+            link, owed[row] = labelled(links, link, 1), owed[row] + 1
+        copy_state(predictor.start if link == ORIGIN else predictor.states[slot_of(links[link].words)], states[row])
+    for back in range(owed.max() - 1, -1, -1):
+        rows = np.flatnonzero(owed > back)
+        moved, labels = np.empty((rows.size, *predictor.start.shape), np.float32), np.empty(rows.size, np.int32)
+        for at in range(rows.size):
+            copy_state(states[rows[at]], moved[at])
+            labels[at] = links[labelled(links, ends[rows[at]], back)].label
+        predict(predictor.network, labels, moved)
+        for at in range(rows.size):
+            key = links[labelled(links, ends[rows[at]], back)].words
+            predictor.keys[slot_of(key)] = key
+            copy_state(moved[at], predictor.states[slot_of(key)])
+            copy_state(moved[at], states[rows[at]])
+    return states
+
+
+@inner
+def expand(
+    frontier: Frontier,
+    space: Parts,
+    pruning: Pruning,
+    token: np.void,
+    scores: Floats,
+    frame: int,
+    shortest: int,
+) -> None:
+    """Pass on a token that is due. scores: the joint's for it. shortest: the fewest frames that a label lasts."""
+    graph, language, predictor, scoring = space
+    tally, network, earlier = frontier.tally[0], predictor.network, 0
+    for back in range(scoring.merged_labels - 1):
+        earlier = (
+            earlier * 1_000_003 + frontier.links[labelled(frontier.links, token["link"], back)].label
+        ) & 0x7FFFFFFF
+    labels, top, likeliest = len(network.embeddings), -np.inf, -np.inf
+    for label in range(labels):
+        top = max(top, scores[label])
+    for index in range(network.durations.size):
+        likeliest = max(likeliest, scores[labels + index])
+    refund = -likeliest - scoring.label_refund * top
+    floor = max(top - tally.beam, tally.cutoff - token["score"] - refund - scoring.label_bonus, NEVER / 2)
+    for label in range(labels):
+        if scores[label] < floor:
+            continue
+        weight, written, least = 0.0, NONE, 1
+        node, history, match, recent = token["node"], token["history"], token["match"], token["recent"]
+        if label != network.blank:
+            weight, (node, history, match, _) = spell(language, (node, history, match, 0), label)
+            weight += scoring.label_bonus
+            written, least, recent = label, shortest, (earlier * 1_000_003 + label + 1) & 0x7FFFFFFF
+        for index, duration in enumerate(network.durations):
+            score = token["score"] + scores[label] + scores[labels + index] + weight + refund
+            key = max(least, duration), (node, history, match, recent)
+            relax(frontier, graph, pruning, key, (score, 0.0), (token["link"], written, frame))
+
+
+@compiled
+def step(
+    frontier: Frontier,
+    space: Parts,
+    pruning: Pruning,
+    tokens: np.ndarray,
+    values: Floats,
+    frame: int,
+) -> np.ndarray:
+    """Return the tokens after one frame. Each round lets those that are due write one label, and prunes them all."""
+    graph, _, predictor, _ = space
+    tally = frontier.tally[0]
+    for labels in range(1, MOST_LABELS + 1):
+        due = tokens[tokens["state"] == 0]
+        if not due.size or tally.full:
+            break
+        tally.beam = entry_beam(tokens, pruning, frame)
+        for token in tokens:
+            if token.state:
+                key = token.state, (token.node, token.history, token.match, token.recent)
+                relax(frontier, graph, pruning, key, (token.score, 0.0), (token.link, NONE, frame))
+        scores = join(predictor.network, values, states_after(predictor, frontier.links, due["link"].copy()))
+        for row in range(due.size):
+            expand(frontier, space, pruning, due[row], scores[row], frame, int(labels == MOST_LABELS))
+        tokens = harvest(frontier, graph, pruning, frame)
+    tokens = tokens.copy()
+    for token in tokens:
+        token.state -= 1
+    return tokens
+
+
+@compiled
+def advance(
+    frontier: Frontier,
+    space: Parts,
+    pruning: Pruning,
+    tokens: np.ndarray,
+    frames: Floats,
+    first: int,
+) -> tuple[np.ndarray, int]:
+    """Return the tokens after `frames`, and how many were done: fewer than all if the frontier ran out of room."""
+    tally = frontier.tally[0]
+    for done in range(len(frames)):
+        links = tally.links
+        survivors = step(frontier, space, pruning, tokens, frames[done], first + done)
+        if tally.full:
+            tally.links = links
+            return tokens, done
+        tokens = survivors
+    return tokens, len(frames)
+
+
+class TransducerSearch(Viterbi):
+    """A Decoder over the frames of a transducer's encoder. The space's labels are spelled as keys: folded, and
+    empty for marks. `written` has them as the model writes them."""
+
+    def __init__(
+        self,
+        network: Transducer,
+        written: Sequence[str],
+        space: Space,
+        pruning: Pruning,
+        scoring: Scoring = SCORING,
+    ) -> None:
+        self._predictor = new_predictor(without(network, space.banned))
+        self._scoring = scoring
+        super().__init__(space._replace(spellings=written), pruning)
+
+    def _advance(self, tokens: np.ndarray, frames: Floats, first: int) -> tuple[np.ndarray, int]:
+        space = self._space.graph, self._space.language, self._predictor, self._scoring
+        return advance(self._frontier, space, self.pruning, tokens, frames, first)
+
+    def _lattice(self, tokens: np.ndarray) -> Lattice | None:
+        return lattice.as_spoken() if (lattice := super()._lattice(tokens)) else None
+
+    def follow_on(self, earlier: Decoder) -> None:
+        """Started afresh in the middle of what the encoder heard as one, the predictor would skip words."""
+        if isinstance(earlier, TransducerSearch) and earlier.tokens.size:
+            best = earlier.tokens["link"][:1].copy()
+            self._predictor.start[:] = states_after(earlier._predictor, earlier._frontier.links, best)[0]

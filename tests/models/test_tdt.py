@@ -1,0 +1,149 @@
+"""The real transducer, and a generated one beside transformers."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+
+from streamasr.audio.files import read_audio
+from streamasr.errors import StreamasrError
+from streamasr.evaluation.align import align
+from streamasr.language.vocabulary import LanguageSettings
+from streamasr.models.parakeet.model import TRANSDUCER, load_parakeet
+from streamasr.protocol import Final, Keyword, Partial
+from streamasr.recognition.recognizer import Recognizer
+from streamasr.recognition.setup import build_setup
+from streamasr.recognition.stream import Options, Stream
+from streamasr.search.pruning import Pruning
+from streamasr.search.transducer import Scoring, TransducerSearch
+from streamasr.settings import Settings
+from streamasr.text.continued import join_continued
+from streamasr.units import RATE
+from tests.support import AUDIO, FIRST, SECOND, encode, fed, needs, of, quiet, said, speech, until
+
+GERMAN = "Er kommt um acht Uhr, und wir fahren dann nach München."
+
+
+@pytest.fixture(scope="module")
+def transducer():
+    return Recognizer(Settings(model=TRANSDUCER[0]))
+
+
+@pytest.fixture
+def stream(transducer, tmp_path):
+    def make(lists=(), **settings):
+        for name, text in dict(lists).items():
+            (tmp_path / name).write_text(text)
+            settings[name] = str(tmp_path / name)
+        settings = transducer.settings.updated(settings | {"latency_budget": 60_000})
+        return Stream(build_setup(settings, transducer.model), Options("test"))
+
+    return make
+
+
+@pytest.fixture
+def spoken(tmp_path):
+    def say(voice, text):
+        needs("espeak-ng")
+        subprocess.run(["espeak-ng", "-v", voice, "-s", "150", "-w", tmp_path / "said.wav", text], check=True)
+        return np.concatenate([read_audio(tmp_path / "said.wav"), quiet(1)])
+
+    return say
+
+
+def greedy(model, frames):
+    space = model.head.vocabulary(LanguageSettings()).anything()
+    search = TransducerSearch(model.network, model.written, space, Pruning(max_active=1), Scoring(0, 0))
+    search.advance(frames, 0)
+    return " ".join(span.written for span in search.ended().best)
+
+
+def test_a_beam_of_one_is_the_greedy_output_of_transformers(transducer):
+    transformers, torch = pytest.importorskip("transformers"), pytest.importorskip("torch")
+    reference = transformers.ParakeetForTDT.from_pretrained(TRANSDUCER[0], revision=TRANSDUCER[1], dtype="float32")
+    audio, model = np.concatenate([speech("question", pause=0.3), AUDIO]), transducer.model
+    features = transformers.ParakeetFeatureExtractor(feature_size=128)(audio, sampling_rate=RATE, return_tensors="pt")
+    with torch.inference_mode():
+        labels = reference.eval().generate(**features, decoder_start_token_id=model.network.blank).sequences[0].tolist()
+    encoder = model.encoder()
+    encoder.push(np.pad(audio, (0, 200)))
+    assert (
+        greedy(model, encoder.final_pass(audio.size).values)
+        == "".join(model.written[label] for label in labels).strip()
+    )
+
+
+def test_a_damaged_checkpoint_is_refused(tmp_path, monkeypatch):
+    transformers = pytest.importorskip("transformers")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    encoder = {"hidden_size": 48, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 80}
+    config = transformers.ParakeetTDTConfig(
+        vocab_size=4, blank_token_id=3, decoder_hidden_size=16, encoder_config=encoder
+    )
+    transformers.ParakeetForTDT(config).save_pretrained(tmp_path / "tiny")
+    (tmp_path / "tiny/tokenizer.json").write_text(json.dumps({"model": {"vocab": {"<unk>": 0, "b": 2, "▁A": 1}}}))
+    assert load_parakeet(str(tmp_path / "tiny"), 1).written == ["", " A", "b", ""]
+    path = tmp_path / "tiny/config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"durations": [0, 1]}))
+    with pytest.raises(StreamasrError, match="joint does not match"):
+        load_parakeet(str(tmp_path / "tiny"), 1)
+
+
+def test_it_writes_its_own_marks_in_files_and_live_whoever_listens(transducer, stream):
+    audio = speech("question", "invoice", "thinking", "paris")
+    watched, alone = fed(stream(), audio), fed(stream(), audio, block=5000, partials=False)
+    assert of(Final, watched) == of(Final, alone)
+    assert len(of(Partial, watched)) > 10
+    for finals in of(Final, alone), list(transducer.transcribe(audio)):
+        assert said(finals)[1] == "the invoice comes to twenty five dollars and is due on march third"
+        assert [final.text for final in join_continued(finals)] == [
+            "Where did you put the keys?",
+            "The invoice comes to $25 and is due on March 3rd.",
+            "I think we should send it to the office in Paris.",
+        ]
+
+
+def test_a_sentence_changes_the_language_and_english_rules_go_with_it(stream, spoken):
+    audio = spoken("de", GERMAN), spoken("ru", "Сегодня очень хорошая погода."), speech("invoice")
+    german, russian, english = of(Final, fed(stream(), *audio, partials=False))
+    assert [final.language for final in (german, russian, english)] == ["de", "ru", "en"]
+    assert german.text.startswith("Er kommt um")
+    assert "münchen" in said([german])[0]
+    assert "погода" in russian.text
+    assert "$25" in english.text
+
+
+def test_a_word_alone_keeps_to_the_language_and_its_alphabet(stream, spoken):
+    (final,) = of(Final, fed(stream(), spoken("ru", "Компьютер"), partials=False))
+    assert final.language == "en"
+    assert final.text.isascii()
+    with pytest.raises(StreamasrError, match="does not know the language 'ja'"):
+        stream(language="ja")
+
+
+def test_own_words_work_with_it(stream, spoken, transducer):
+    (final,) = of(Final, fed(stream({"hotwords": "Zorvanick"}, nbest=3), speech("name"), partials=False))
+    assert final.text == "Please forward the report to Zorvanick before lunch."
+    assert len({other.text for other in final.alternatives}) == 3
+    commands = stream({"grammar": "turn on the kitchen light\nyes\nstop"})
+    finals = of(Final, fed(commands, speech("light", "question", "enter"), partials=False))
+    assert [final.text or final.reason for final in finals] == ["turn on the kitchen light", "rejected", "rejected"]
+    (final,) = of(
+        Final, fed(stream({"grammar": f"{GERMAN}\nZurück"}, language="de"), spoken("de", GERMAN), partials=False)
+    )
+    assert final.rule == GERMAN
+    spotted = of(Keyword, fed(stream({"keywords": "Screen\nthis computer\nspeak\nbanana"}), AUDIO, quiet(1)))
+    assert [keyword.phrase for keyword in spotted] == ["Screen", "this computer"]
+    assert said(of(Final, fed(stream(wake="hey jarvis"), speech("sleep", "jarvis")))) == ["turn on the kitchen light"]
+    heard = [word.start for final in transducer.transcribe(AUDIO) for word in final.words]
+    assert [word.start for word in align(transducer, [AUDIO], f"{FIRST} {SECOND}").words] == pytest.approx(
+        heard, abs=0.2
+    )
+
+
+def test_german_at_the_microphone_reaches_a_subscriber_as_german(transducer, sound, serve, spoken, tmp_path):
+    daemon = serve("--model", TRANSDUCER[0]).reaches("listening")
+    sound.play(encode(tmp_path / "german.wav", spoken("de", GERMAN)))
+    (final,) = until(lambda: daemon.finals)
+    assert (final.language, final.text.endswith("nach München.")) == ("de", True)

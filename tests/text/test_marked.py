@@ -1,0 +1,49 @@
+import pytest
+
+from streamasr.protocol import Word
+from streamasr.text.continued import text_of
+from streamasr.text.marked import write_after, write_marked
+from streamasr.text.rules import Rules, TextSettings
+
+
+def words(text, start=0):
+    return [Word(form.strip("-¿.,?!").lower(), start, start, 1, form) for form in text.split()]
+
+
+@pytest.mark.parametrize(
+    ("given", "options", "written"),
+    [
+        ("Send the PDF to McKay, please.", {}, "Send the PDF to McKay, please."),
+        ("It is twenty -five dollars?", {}, "It is $25?"),
+        ("A well -known twelve -year -old.", {}, "A well-known 12-year-old."),
+        ("Um, we, uh, agree, um.", {}, "We agree."),
+        ("Fine. Uh, next one.", {}, "Fine. Next one."),
+        ("Ask Mr. Lee on monday.", {}, "Ask Mr. Lee on Monday."),
+        ("Write to My address.", {}, "Write to ada@example.org."),
+        ("Send the PDF, please.", {"capitals": False}, "send the pdf, please."),
+        ("Send the PDF, please.", {"punctuation": False}, "Send the PDF please"),
+    ],
+)
+def test_the_models_marks_and_capitals_survive_our_rules(given, options, written):
+    assert (
+        text_of(write_marked(Rules(TextSettings(**options), {"my address": "ada@example.org"}), words(given)))
+        == written
+    )
+
+
+@pytest.mark.parametrize(("language", "text"), [("de", "Er kommt um acht."), ("es", "¿Ten cuidado?")])
+def test_other_languages_are_spared_the_english_rules(language, text):
+    assert text_of(write_marked(Rules(TextSettings(), {}).for_language(language), words(text))) == text
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "seconds", "joined"),
+    [
+        ("It costs twenty.", "five dollars.", 1, "It costs $25."),
+        ("We met,", "Anna said.", 1, "We met, Anna said."),
+        ("We met.", "Anna left.", 1, ""),
+        ("We met,", "and left.", 6, ""),
+    ],
+)
+def test_a_sentence_goes_on_if_either_side_says_so(before, after, seconds, joined):
+    assert text_of(write_after(Rules(TextSettings(), {}), words(after, seconds), words(before))[1]) == joined
