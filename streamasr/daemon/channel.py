@@ -80,6 +80,8 @@ class Channel:
     async def close(self, finish: bool) -> None:
         """finish: recognise what is left, for a client that is still there."""
         self._abandoned |= not finish
+        if not self._ended.done():
+            self._ring.mark(self._go_on)
         self._ring.close()
         await asyncio.shield(self._ended)
         if finish:
@@ -92,9 +94,16 @@ class Channel:
     def _emit(self, event: Event) -> None:
         self._loop.call_soon_threadsafe(self._deliver, event)
 
-    def _run_pass(self, stages: Stages, frames: int) -> None:
+    def _go_on(self) -> None:
         if self._abandoned:
             raise ConnectionAbortedError
+
+    def _wants_partials(self, request: Open) -> bool:
+        self._go_on()  # This is asked before each block.
+        return request.partials and not self.bulk
+
+    def _run_pass(self, stages: Stages, frames: int) -> None:
+        self._go_on()
         self._scheduler.run(stages, frames, self.bulk)
 
     def _run(self, request: Open, setup: Setup) -> None:
@@ -111,7 +120,7 @@ class Channel:
         if sys.platform == "linux":  # There, each thread has a priority of its own.
             os.nice(NICENESS)
         stream = Stream(setup, Options(request.name, run_pass=self._run_pass))
-        self._feeder = Feeder(stream, self._emit, lambda: request.partials and not self.bulk)
+        self._feeder = Feeder(stream, self._emit, lambda: self._wants_partials(request))
         try:
             self._feeder.drain(self._ring)
         except ConnectionAbortedError:  # Subscribers to a published stream are still owed a final.

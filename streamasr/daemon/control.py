@@ -32,7 +32,7 @@ class Control:
         self._overrides: Overrides = {}
         self._unleased: Configuration | None = None
         self._leased: dict[str, Overrides] = {}
-        self._restores: dict[str, tuple[str, Callable[[], None]]] = {}
+        self._restores: dict[str, dict[str, Callable[[], None]]] = {"microphone": {}, "sleep": {}}
 
     def obey(self, request: Request) -> None:
         listener, lease = self._listener, request.lease
@@ -60,15 +60,18 @@ class Control:
         }
         actions[command]()
         for aspect in CHANGES.get(command, []):
-            _, restore = self._restores.pop(aspect, ("", before[aspect]))
             if lease:
-                self._restores[aspect] = lease, restore
+                self._restores[aspect].setdefault(lease, before[aspect])
+            else:
+                self._restores[aspect].clear()
 
     def end_leases(self) -> None:
         """Take back the changes of the leases that nobody holds any longer."""
         holds = self._publisher.holds
-        ended = [aspect for aspect, (lease, _) in self._restores.items() if not holds(lease)]
-        restores = [self._restores.pop(aspect)[1] for aspect in ended]
+        restores = []
+        for stack in self._restores.values():
+            while stack and not holds(next(reversed(stack))):  # One that a later lease covers waits for that.
+                restores.append(stack.popitem()[1])
         leased = {lease: changes for lease, changes in self._leased.items() if holds(lease)}
         if self._unleased and leased != self._leased:
             self._leased = leased

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from itertools import islice
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,9 @@ from streamasr.audio.detector import STEP
 from streamasr.audio.segmenter import MAX_LENGTH
 from streamasr.models.model import Frames, StreamingEncoder, Timing
 from streamasr.units import Floats
+
+SHORTEST = 2 * STEP
+"""Less audio may not make a frame."""
 
 
 class View(NamedTuple):
@@ -73,11 +77,16 @@ class Encoding:
             return self.final.frames[frame - self.oldest][0]
         return self.start + (frame - self.first) * self.timing.frame
 
+    def frame_from(self, position: float) -> int:
+        """Return the number of the segment's first frame that begins at or after `position`."""
+        return self.first + max(0, ceil((position - self.start) / self.timing.frame))
+
     def partial_pass(self, quick: bool) -> None:
-        self._store(self._encoder.partial_pass(quick), self._position)
+        if self._position - self.start >= SHORTEST:
+            self._store(self._encoder.partial_pass(quick), self._position)
 
     def final_pass(self, end: int) -> None:
-        while self.final.heard < end:
+        while self.final.heard < end and end - self.start >= SHORTEST:
             heard = min(end, self.position(self.final.settled) + self.timing.window)
             self._store(self._encoder.final_pass(heard - self.start), heard)
             self.final = self.latest
@@ -93,10 +102,13 @@ class Encoding:
         rows = [(self.position(number), row) for number, row in enumerate(new.values, old.settled)]
         self.latest = View(old.frames[: old.settled - self.oldest] + rows, old.settled + new.settled, heard)
 
+    def settle_all(self) -> None:
+        """The segment is to have no more passes."""
+        self.final = self.latest = self.final._replace(settled=self.end)
+
     def end_segment(self, keep: bool) -> None:
         self._encoder.end_segment(keep)
         self.running = False
-        self.final = self.latest = self.final._replace(settled=self.end)
 
     def read(self, view: View, first: int, until: float) -> tuple[list[int], Floats]:
         """Return the positions and values of the frames from number `first` on that begin before `until`."""

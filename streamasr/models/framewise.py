@@ -110,6 +110,7 @@ class FramewiseEncoder:
         return frames
 
     def end_segment(self, keep: bool) -> None:
+        self._extract()  # An estimate of the noise outlasts the segment, and must not depend on its passes.
         if keep:
             self._stages.normaliser.update(self._features[: self._final_end])
         self._begin()

@@ -31,7 +31,7 @@ class Gate:
         self._open_from: Seconds | None = 0.0
         self._awake_until = -inf
         self._before_cut: list[Word] = []
-        self._cut_at = -inf
+        self.cut_at = 0.0
         self._discarded: deque[tuple[Seconds, Seconds]] = deque(maxlen=100)
 
     @property
@@ -66,7 +66,7 @@ class Gate:
 
     def cut(self, words: list[Word], moment: Seconds) -> None:
         """An utterance was broken off at `moment`. The next one hears these last `words` of it again."""
-        self._before_cut, self._cut_at = words, moment
+        self._before_cut, self.cut_at = words, moment
 
     def discard(self, start: Seconds, end: Seconds) -> None:
         """Cancel the utterances that began in this stretch and have no final yet. Any thread may call this."""
@@ -80,4 +80,4 @@ class Gate:
         if self._open_from is None:
             return []
         words = [word for word in words if (word.start + word.end) / 2 >= self._open_from]
-        return words[repeats(words, self._before_cut, self._cut_at) :] if start < self._cut_at - 1 / RATE else words
+        return words[repeats(words, self._before_cut, self.cut_at) :] if start < self.cut_at - 1 / RATE else words

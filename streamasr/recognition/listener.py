@@ -93,9 +93,11 @@ class Listener:
     def resume(self, held: bool = False, wake: bool = True) -> None:
         """Return once audio flows. If `held`, as for push-to-talk, no silence ends the utterance."""
         with self._lock:
+            if self.paused and self._capture.ring:  # The pause has yet to finish its utterance.
+                self.submit(Stream.flush)
+            self._capture.resume()
             self.held, asleep = held, bool(self.gate.sleeping_until)
             done = self.submit(lambda stream: stream.hold(held) + (stream.wake() if wake else []))
-            self._capture.resume()
         self._await(done, COMMAND_SECONDS * asleep)
 
     def flush(self) -> None:

@@ -17,7 +17,7 @@ from streamasr.protocol import Event, Gap, Partial, Reason, Seconds
 from streamasr.recognition.budget import Budget, PassCost
 from streamasr.recognition.gate import Gate
 from streamasr.recognition.setup import Setup
-from streamasr.recognition.transcriber import LOOKAHEAD, Ending
+from streamasr.recognition.transcriber import LOOKAHEAD_FRAMES, Ending
 from streamasr.recognition.transcribers import Tap, Transcribers
 from streamasr.search.pruning import Pruning
 from streamasr.units import RATE, Floats, samples
@@ -153,7 +153,8 @@ class Stream:
     def close_tap(self, tap: Tap) -> list[Event]:
         """Its last words are read from partial passes, since a final one would change those of the others."""
         encoding, settled = self._encoding, -1
-        while encoding.running and not self._activity.paused and settled < encoding.latest.settled:
+        wanted = encoding.running and not (self._activity.paused or self._partials_decide)
+        while wanted and settled < encoding.latest.settled:
             settled = encoding.latest.settled
             encoding.partial_pass(quick=False)
         self._transcribers.close(tap, self._activity)
@@ -194,6 +195,8 @@ class Stream:
             if due or (over and not activity.covered_by(heard)):
                 self._pass(partial(encoding.final_pass, activity.audio_end), final=True)
         self._waiting.append(activity)
+        if over:
+            encoding.settle_all()
         self._catch_up(self.options.live or over or not encoding.running)
         if over:
             self._end_segment()
@@ -227,7 +230,7 @@ class Stream:
     def _catch_up(self, all_the_way: bool) -> None:
         """Take the transcribers through the steps whose frames are there. In a file, they trail the encoder."""
         encoding = self._encoding
-        ready = encoding.position(encoding.final.settled) - LOOKAHEAD
+        ready = encoding.position(encoding.final.settled) - LOOKAHEAD_FRAMES * encoding.timing.frame
         while self._waiting and (all_the_way or self._waiting[0].position <= ready):
             activity = self._waiting.popleft()
             pause_begins = POST_ROLL <= activity.silence < POST_ROLL + STEP
@@ -245,6 +248,7 @@ class Stream:
                 encoding.final_pass(activity.audio_end)
             else:
                 encoding.break_off(self._unstepped, min(encoding.timing.word_tail, LAST_SILENCE))
+        encoding.settle_all()
         self._catch_up(all_the_way=True)
         ending = self._transcribers.finish(activity, reason)
         if encoding.running:

@@ -14,10 +14,10 @@ from streamasr.recognition.reporter import Reporter
 from streamasr.recognition.setup import Setup
 from streamasr.recognition.utterance import Hypothesis, Utterance
 from streamasr.search.space import Decoder
-from streamasr.units import RATE, samples
+from streamasr.units import RATE
 
-LOOKAHEAD = samples(2000)
-"""To end an utterance between two words, so much of what follows is searched too, if it has been encoded."""
+LOOKAHEAD_FRAMES = 25
+"""To end an utterance between two words, so many frames after it are searched too, if they have been encoded."""
 
 
 class Ending(NamedTuple):
@@ -35,7 +35,7 @@ class Transcriber:
 
     def __init__(self, name: str, encoding: Encoding, gate: Gate, budget: Budget) -> None:
         self.reporter = Reporter(name, gate)
-        self._encoding, self._budget = encoding, budget
+        self._encoding, self._gate, self._budget = encoding, gate, budget
         self.utterance: Utterance | None = None
         self.spoken_until = -1
         self._next_frame = encoding.end
@@ -54,11 +54,18 @@ class Transcriber:
     def begins(self, activity: Activity) -> bool:
         return not self.utterance and (activity.speaking or bool(self._cut_for))
 
+    def onset(self, activity: Activity) -> int:
+        """Return where the speech of the utterance that is to begin does."""
+        start = self._encoding.position(self.first_needed)
+        return start if self._cut_for else max(start, activity.onset)
+
     def begin(self, setup: Setup, activity: Activity) -> None:
+        if setup.grammar and not self._cut_for:  # Heard again after a flush, a command would be obeyed twice.
+            self._next_frame = max(self._next_frame, self._encoding.frame_from(self._gate.cut_at * RATE))
+        self._onset = self.onset(activity)
         language = self._language if self._language and setup.follows_language else setup.language
         earlier = self._last_search if self.first_needed > self._encoding.first else None
         self.utterance = utterance = Utterance(setup, self._encoding, self.first_needed, earlier, language)
-        self._onset = utterance.start if self._cut_for else max(utterance.start, activity.onset)
         self._peak = 1.0 if self._cut_for == "max_length" else activity.probability
         self._wordless, self._complete, self._cut_for = 0, False, None
         self._steps = [step for step in self._steps if step.position > utterance.start] + [activity]
@@ -72,7 +79,7 @@ class Transcriber:
         """Report what the last search found."""
         if utterance := self.utterance:
             self.reporter.spot(ended=False)
-            if partials and not is_hallucination(utterance.heard(), self._peak):
+            if partials and not is_hallucination(utterance.weighed(), self._peak):
                 words, guessed = utterance.words(ended=False).words, self._encoding.timing.guessed
                 if guessed and self._steps[-1].speaking:
                     words = [word for word in words if word.end * RATE <= utterance.end - guessed]
@@ -111,7 +118,7 @@ class Transcriber:
             return None
         hypothesis, end = Hypothesis([]), activity.speech_end
         if reason != "cancelled":
-            self.search(activity, view, activity.position + LOOKAHEAD)
+            self.search(activity, view, activity.position + LOOKAHEAD_FRAMES * self._encoding.timing.frame)
             if self._encoding.timing.revises:
                 for stretch in dropouts(utterance.heard(), self._steps, utterance.start, utterance.end):
                     utterance.recover(*stretch)
@@ -124,10 +131,11 @@ class Transcriber:
             hypothesis, end = utterance.words(ended=True), min(end, utterance.end)
             if is_hallucination(hypothesis.words, self._peak):
                 hypothesis = Hypothesis([])
-        if hypothesis.words or hypothesis.rejected:
-            self.spoken_until = utterance.end
+        spoken = hypothesis.words or hypothesis.rejected
+        self.spoken_until = utterance.end if spoken else min(self.spoken_until, utterance.start)
         self.utterance, self._last_search = None, utterance.searches.free
         self._language = utterance.language
         self._next_frame = self._encoding.end if reason == "cancelled" else utterance.first + len(utterance.positions)
         published = self.reporter.final(hypothesis, reason, end / RATE)
-        return Ending(hypothesis.words, end / RATE + utterance.setup.results.awake if published else -inf)
+        wakeful = published and utterance.setup.wake
+        return Ending(hypothesis.words, end / RATE + utterance.setup.results.awake if wakeful else -inf)

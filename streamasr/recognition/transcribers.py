@@ -73,7 +73,7 @@ class Transcribers:
         self.each_tap(lambda its, _: its.follow(activity))
         if own.begins(activity):
             setup = asleep if gate.sleeping_until else awake
-            start, onset = self._encoding.position(own.first_needed), activity.onset / RATE
+            start, onset = self._encoding.position(own.first_needed), own.onset(activity) / RATE
             if not (gate.is_open and gate.lets_in(onset, setup.wake)):  # No tap's utterance lasts through a shut gate.
                 self.each_tap(lambda its, _: its.finish(activity, "endpoint", self._encoding.final, start))
             gate.begin(start / RATE, onset, setup.wake)

@@ -116,7 +116,7 @@ class Utterance:
         """Give back the frames from about `position` on. They are parted between two words, or clear of any."""
         timing, searches, settled = self._encoding.timing, self.searches, self.unsettled - self.first
         wanted = max(settled, sum(at < position for at in self.positions))
-        if wanted >= len(self.positions) or not (lattice := searches.result(searches.free, ended=False).lattice):
+        if wanted >= len(self.positions) or not (lattice := searches.free.leading(rivals=False)):
             return
         places = [*lattice.breaks(wanted, margin=timing.word_tail // timing.frame), len(self.positions)]
         count = min((place for place in places if place >= settled), key=lambda place: abs(place - wanted))
@@ -129,7 +129,12 @@ class Utterance:
         return self._read(self.searches.words, ended)
 
     def heard(self) -> list[Word]:
-        """Return the words so far, whatever a grammar makes of them."""
+        """Return the words so far, whatever a grammar makes of them. It is quick, for it gives no confidences."""
+        lattice = self.searches.free.leading(rivals=False) if self.positions else None
+        return timed_words(lattice, self._encoding.timing, self.positions, self.start, self.end) if lattice else []
+
+    def weighed(self) -> list[Word]:
+        """The same, with their confidences."""
         return self._read(self.searches.free, ended=False).words
 
     def keywords(self) -> list[Word]:

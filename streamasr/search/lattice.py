@@ -58,8 +58,9 @@ Sentence = tuple[list[Span], float]
 
 def extended(spans: dict[Span, float], letters: str, frame: int) -> dict[Span, float]:
     longer: dict[Span, float] = {}
+    is_mark = MARKS.fullmatch(letters)
     for span, behind in spans.items():
-        if span.word and MARKS.fullmatch(letters):
+        if is_mark and span.word:
             span = span._replace(word=span.word + letters, mark_frame=frame)
         else:
             first = frame if span.first_frame == NONE and letters else span.first_frame

@@ -41,8 +41,9 @@ class Decoder(Protocol):
     def advance(self, frames: Floats, settled: int) -> None:
         """frames: all those after the settled ones. The first `settled` are now settled too."""
 
-    def leading(self) -> Lattice | None:
-        """Return the paths to the best hypothesis so far, or None if every path has died."""
+    def leading(self, rivals: bool = True) -> Lattice | None:
+        """Return the paths to the best hypothesis so far, or None if every path has died. Without `rivals`,
+        the best path alone will do."""
 
     def ended(self) -> Lattice | None:
         """Return the paths that could end the utterance here, or None if none could."""

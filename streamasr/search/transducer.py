@@ -227,8 +227,8 @@ class TransducerSearch(Viterbi):
         space = self._space.graph, self._space.language, self._predictor, self._scoring
         return advance(self._frontier, space, self.pruning, tokens, frames, first)
 
-    def _lattice(self, tokens: np.ndarray) -> Lattice | None:
-        return lattice.as_spoken() if (lattice := super()._lattice(tokens)) else None
+    def _lattice(self, tokens: np.ndarray, beam: float) -> Lattice | None:
+        return lattice.as_spoken() if (lattice := super()._lattice(tokens, beam)) else None
 
     def follow_on(self, earlier: Decoder) -> None:
         """Started afresh in the middle of what the encoder heard as one, the predictor would skip words."""

@@ -83,16 +83,15 @@ class Viterbi:
         graph, language = self._space.graph, self._space.language
         return kernel.advance(self._frontier, graph, language, self.pruning, tokens, frames, first)
 
-    def leading(self) -> Lattice | None:
-        return self._lattice(self.tokens)
+    def leading(self, rivals: bool = True) -> Lattice | None:
+        return self._lattice(self.tokens, self.pruning.lattice_beam * rivals)
 
     def ended(self) -> Lattice | None:
-        return self._lattice(self._run(kernel.end, self.tokens))
+        return self._lattice(self._run(kernel.end, self.tokens), self.pruning.lattice_beam)
 
-    def _lattice(self, tokens: np.ndarray) -> Lattice | None:
+    def _lattice(self, tokens: np.ndarray, beam: float) -> Lattice | None:
         if not tokens.size:
             return None
-        beam = self.pruning.lattice_beam
         links, _ = reachable(self._frontier.links[: self.links], tokens["link"][:1].copy(), beam)
         return Lattice.from_links(links, self._space.spellings, float(tokens["score"][0]), beam)
 

@@ -133,6 +133,24 @@ def test_a_plain_command_outlasts_a_lease(daemon):
         daemon.client.command("pause", lease="nobody's")
 
 
+def test_a_lease_that_ends_leaves_anothers_pause_alone(daemon):
+    with Lease(daemon.client) as first:
+        first.command("pause")
+        with Lease(daemon.client) as second:
+            second.command("pause")
+        time.sleep(1.2)
+        assert daemon.client.command("status")["state"] == "paused"
+    daemon.reaches("listening")
+
+
+def test_a_pause_finishes_its_utterance_though_the_next_hold_is_quick(daemon):
+    daemon.client.command("hold")
+    heard(daemon, SAYS_FIRST)
+    daemon.client.command("pause")
+    daemon.client.command("hold")
+    assert said(until(lambda: daemon.finals)) == [FIRST]
+
+
 def test_a_lease_follows_a_restarted_daemon(serve):
     daemon = serve("--input", "-", "--model", "sphinx").reaches("listening")
     with Lease(daemon.client) as lease:

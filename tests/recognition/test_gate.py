@@ -66,6 +66,26 @@ def test_a_tap_closed_in_mid_utterance_gets_its_final_and_a_broken_one_stops_nob
     assert [type(error) for error in errors] == [ZeroDivisionError]
 
 
+def test_a_wake_phrase_that_is_set_later_holds_at_once():
+    stream = stub_stream()
+    events = fed(stream, say("red"), pause(1)) + stream.configure(stub_stream(wake="computer").setup)
+    events += fed(stream, say("secret"), pause(1), say("computer blue"), pause(1))
+    assert said(of(Final, events)) == ["red", "blue"]
+
+
+def test_the_gate_stays_open_through_a_long_sentence():
+    events = fed(stub_stream(wake="computer", awake=0), say("computer" + " red green" * 50), pause(1))
+    assert " ".join(said(of(Final, events))).split() == ["red", "green"] * 50
+
+
+def test_a_flush_has_no_taps_command_obeyed_twice(tmp_path):
+    (tmp_path / "commands").write_text("stop\nred green")
+    stream, tapped = stub_stream(), []
+    open_tap(stream, tapped.append, grammar=str(tmp_path / "commands"))
+    fed(stream, say("red green")), stream.flush(), fed(stream, say("stop"), pause(1))
+    assert [final.text for final in of(Final, tapped)] == ["red green", "stop"]
+
+
 def script(rng, wake):
     """Return audio and commands in order, and the words that must be published. `secret` is said only while the gate
     is shut, and `oops` only before a cancel."""

@@ -113,6 +113,9 @@ def test_an_hmms_finals_do_not_depend_on_its_passes():
         (word.word, word.start, word.end) for final in watched for word in final.words
     ]
     assert "computer" in alone[1].text
+    stream = sphinx.stream()
+    events = stream.feed(AUDIO[:16_300]) + stream.cancel() + stream.feed(AUDIO[16_300:16_320]) + stream.flush()
+    assert [final.reason for final in of(Final, events)] == ["cancelled", "no_speech"]
 
 
 def test_asking_for_alternatives_leaves_the_best_words_as_they_are(recognizer):

@@ -14,14 +14,14 @@ from streamasr.language.lexicon.phones import Hmm, Phones
 from streamasr.language.lexicon.pronounced import Lexicon, Pronounced
 from streamasr.language.ngram.model import Ngrams, read_ngrams
 from streamasr.language.vocabulary import LanguageSettings
-from streamasr.models.framewise import PRUNING, REJECTION, FramewiseModel, Stages, Unnormalised
+from streamasr.models.framewise import PRUNING, REJECTION, TIMING, FramewiseModel, Stages, Unnormalised
 from streamasr.models.mixtures import Mixtures
 from streamasr.models.model import Head
 from streamasr.models.sphinx.definition import Definition, read_definition
 from streamasr.models.sphinx.front import REACH, read_front
 from streamasr.models.sphinx.parameters import read_dump, read_gaussians, read_shares
 from streamasr.store import stamp
-from streamasr.units import Floats
+from streamasr.units import Floats, samples
 
 TIED_SCALE, OTHER_SCALE = 1 / 6, 1 / 9.5
 """Neighbouring frames say much the same. Scaled so, their scores weigh rightly against an n-gram model's.
@@ -79,6 +79,8 @@ def phone_models(definition: Definition, units: np.ndarray, transitions: Floats,
 
 class Sphinx(FramewiseModel):
     """`folder` holds the acoustic model, or has it in a folder of its own."""
+
+    timing = TIMING._replace(read_on=samples(1500))
 
     def __init__(self, folder: Path) -> None:
         self._folder, acoustic = (

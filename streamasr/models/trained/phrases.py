@@ -79,7 +79,7 @@ class PhraseDecoder:
             )
         self.settled_frames += settled
 
-    def leading(self) -> Lattice | None:
+    def leading(self, rivals: bool = True) -> Lattice | None:
         return self._lattice(ended=False)
 
     def ended(self) -> Lattice | None:

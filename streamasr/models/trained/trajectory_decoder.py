@@ -49,7 +49,7 @@ class TrajectoryDecoder:
         live, hypotheses["link"] = reachable(np.concatenate(links), hypotheses["link"].copy(), 0.0)
         return Paths(hypotheses, beliefs, live, paths.frames + len(frames))
 
-    def leading(self) -> Lattice | None:
+    def leading(self, rivals: bool = True) -> Lattice | None:
         return self._best(self._paths.hypotheses["score"])
 
     def ended(self) -> Lattice | None:
