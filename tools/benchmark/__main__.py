@@ -10,7 +10,17 @@ from tools.benchmark.peers import PEERS
 PARTS = {
     part.__name__: part
     for part in (
-        *(files.files, live.stream, live.latency, live.rival, live.finals, live.noise, live.busy, live.control),
+        *(
+            files.files,
+            files.languages,
+            live.stream,
+            live.latency,
+            live.rival,
+            live.finals,
+            live.noise,
+            live.busy,
+            live.control,
+        ),
         *(written.punctuation, written.dictation, own_words.digits, own_words.hotwords, own_words.keywords),
         *(own_words.alarms, own_words.grammars, own_words.ngrams, own_words.confidence, decoders.decoders),
         *(sphinx.sphinx, sphinx.pruning, sphinx.strategies, sphinx.spike),

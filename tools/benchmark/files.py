@@ -7,9 +7,13 @@ import sys
 import time
 from collections import defaultdict
 
+import jiwer
+from whisper_normalizer.basic import BasicTextNormalizer
+
 from streamasr.audio.files import read_audio
 from streamasr.evaluation.manifest import read_manifest
 from streamasr.evaluation.scoring import word_errors
+from streamasr.models.parakeet.model import TRANSDUCER
 from streamasr.units import RATE
 from tools.benchmark.peers import PEERS
 
@@ -48,3 +52,15 @@ def files(options, every=1):
             cpu /= sum(map(len, audio)) / RATE
             yield f"{name} on {folder}: WER {word_errors(texts, heard).percent:.2f}, CPU {cpu:.3f}"
         yield f"{name} pooled: WER {word_errors(references, hypotheses).percent:.2f}"
+
+
+def languages(options):
+    """WER of the text in five other languages, and how often the language is named right."""
+    normalise = BasicTextNormalizer()
+    for language in "de", "fr", "es", "it", "ru":
+        clips = read_manifest(options.speech / language / "manifest.tsv")
+        heard, _ = transcribe([clip.path for clip in clips], "--model", TRANSDUCER[0], *options.flags)
+        texts = [normalise(" ".join(final["text"] for final in finals)) for finals in heard]
+        right = sum(bool(finals) and finals[0]["language"] == language for finals in heard)
+        percent = 100 * jiwer.wer([normalise(clip.text) for clip in clips], texts)
+        yield f"{language}: WER {percent:.2f}, named right in {right} of {len(clips)}"
