@@ -1,10 +1,14 @@
 """The real transducer, and a generated one beside transformers."""
 
+import asyncio
 import json
 import subprocess
 
 import numpy as np
 import pytest
+from wyoming import asr, info
+from wyoming.audio import AudioChunk, AudioStop
+from wyoming.client import AsyncClient
 
 from streamasr.audio.files import read_audio
 from streamasr.errors import StreamasrError
@@ -20,7 +24,7 @@ from streamasr.search.transducer import Scoring, TransducerSearch
 from streamasr.settings import Settings
 from streamasr.text.continued import join_continued
 from streamasr.units import RATE
-from tests.support import AUDIO, FIRST, SECOND, encode, fed, needs, of, quiet, said, speech, until
+from tests.support import AUDIO, FIRST, SECOND, ServingDaemon, encode, fed, needs, of, pcm, quiet, said, speech, until
 
 GERMAN = "Er kommt um acht Uhr, und wir fahren dann nach München."
 
@@ -65,7 +69,12 @@ def test_a_beam_of_one_is_the_greedy_output_of_transformers(transducer):
     audio, model = np.concatenate([speech("question", pause=0.3), AUDIO]), transducer.model
     features = transformers.ParakeetFeatureExtractor(feature_size=128)(audio, sampling_rate=RATE, return_tensors="pt")
     with torch.inference_mode():
-        labels = reference.eval().generate(**features, decoder_start_token_id=model.network.blank).sequences[0].tolist()
+        labels = (
+            reference.eval()
+            .generate(**features, max_new_tokens=500, decoder_start_token_id=model.network.blank)
+            .sequences[0]
+            .tolist()
+        )
     encoder = model.encoder()
     encoder.push(np.pad(audio, (0, 200)))
     assert (
@@ -147,3 +156,21 @@ def test_german_at_the_microphone_reaches_a_subscriber_as_german(transducer, sou
     sound.play(encode(tmp_path / "german.wav", spoken("de", GERMAN)))
     (final,) = until(lambda: daemon.finals)
     assert (final.language, final.text.endswith("nach München.")) == ("de", True)
+
+
+def test_wyoming_clients_are_told_the_languages_and_may_ask_for_one(transducer, runtime, spoken):
+    async def converse(address):
+        async with AsyncClient.from_uri(f"tcp://{address}") as client:
+            await client.write_event(info.Describe().event())
+            languages = info.Info.from_event(await client.read_event()).asr[0].models[0].languages
+            chunk = AudioChunk(RATE, 2, 1, pcm(spoken("ru", "Спасибо")))
+            for message in asr.Transcribe(language="ru-RU"), chunk, AudioStop():
+                await client.write_event(message.event())
+            while (event := await client.read_event()).type != "transcript":
+                pass
+            return languages, event.data
+
+    with ServingDaemon(runtime, "--model", TRANSDUCER[0], "--no-microphone") as daemon:
+        languages, transcript = asyncio.run(converse(daemon.status["wyoming"]))
+    assert {"de", "en", "ru"} < set(languages)
+    assert (transcript["language"], transcript["text"][:4]) == ("ru", "Спас")
