@@ -31,11 +31,8 @@ class Relay:
         }
         self._options |= {"language": settings.language} if settings.language != "auto" else {}
         self._options |= {"name": name, "publish": True} if name else {}
-        self._source, self._address, self._emit = (
-            choose_source(settings.part(SourceSettings)),
-            (endpoint, settings.key),
-            emit,
-        )
+        self._source = choose_source(settings.part(SourceSettings))
+        self._address, self._emit = (endpoint, settings.key), emit
         self._stopping, self._stopped, self._errors = threading.Event(), threading.Event(), list[Exception]()
         self._level_db = SILENCE_DB
 

@@ -78,20 +78,22 @@ class Reporter:
         words, heard = self._public(words), self._utterance.end / RATE
         if not (words or self._shown):
             return
-        stable, written, joined = count_stable(words, self._shown, heard), draft(self._setup, words), list[str]()
+        stable = count_stable(words, self._shown, heard)
         if self._setup.model.head.multilingual:
             written, joined = self._marked(words)
         elif self._setup.results.early_punctuation and stable:
-            stable, written, joined = self._punctuate_early(words, stable, written)
+            stable, written, joined = self._punctuate_early(words, stable)
+        else:
+            written, joined = draft(self._setup, words), []
         start, self._shown = words[0].start if words else heard, words
         words = rewritten(words, written)
         self._events.append(Partial(self._count, words, stable, text_of(written), start, heard, joined))
 
-    def _punctuate_early(self, words: list[Word], stable: int, drafted: list[str]) -> tuple[int, list[str], list[str]]:
+    def _punctuate_early(self, words: list[Word], stable: int) -> tuple[int, list[str], list[str]]:
         """A word counts as stable only once its mark is decided, and that takes a few words after it."""
         stable = max(0, min(stable, len(words) - LOOKAHEAD_WORDS))
         if not stable:
-            return 0, drafted, []
+            return 0, draft(self._setup, words), []
         own, joined, _, self._decided = write(self._setup, self._utterance, words, self._tail, self._decided, stable)
         return stable, own, joined
 

@@ -24,6 +24,11 @@ class Tap(NamedTuple):
     fail: Callable[[Exception], None]
 
 
+def deliver(transcriber: Transcriber, tap: Tap) -> None:
+    for event in transcriber.reporter.take_events():
+        tap.emit(event)
+
+
 class Transcribers:
     """Only the stream's `own` can move the gate."""
 
@@ -56,14 +61,12 @@ class Transcribers:
         for transcriber, tap in list(self._taps.items()):
             try:
                 act(transcriber, tap)
-                for event in transcriber.reporter.take_events():
-                    tap.emit(event)
+                deliver(transcriber, tap)
             except Exception as error:
                 del self._taps[transcriber]
                 with suppress(Exception):  # Its subscribers are still owed a final.
                     transcriber.finish(Activity(), "cancelled", self._encoding.final)
-                    for event in transcriber.reporter.take_events():
-                        tap.emit(event)
+                    deliver(transcriber, tap)
                 tap.fail(error)
 
     def follow(self, activity: Activity, held: bool, awake: Setup, asleep: Setup) -> None:

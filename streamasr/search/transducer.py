@@ -1,7 +1,7 @@
 """Frame-synchronous token passing for a transducer, whose every step writes a label or a blank and lasts some frames.
 
 A path's score is the sum of its labels' and durations' log probabilities, as `Scoring` adjusts them, and
- of its labels' language scores.
+of its labels' language scores.
 A token's state says how many frames it has to wait. Tokens merge when they are due at the same frame, and agree on the
 language context and the last few labels: merging only whole sentences would leave a word no rivals.
 """

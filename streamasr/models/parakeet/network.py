@@ -79,20 +79,15 @@ def read_transducer(checkpoint: Checkpoint, config: TdtConfig) -> Transducer:
         weight = np.hstack([checkpoint[name.format("weight_ih")], checkpoint[name.format("weight_hh")]])
         return pack(weight, checkpoint[name.format("bias_ih")] + checkpoint[name.format("bias_hh")])
 
-    embeddings, (weight, bias), labels = (
-        checkpoint["decoder.embedding.weight"],
-        checkpoint.affine("joint.head"),
-        config.vocab_size,
-    )
+    embeddings, labels = checkpoint["decoder.embedding.weight"], config.vocab_size
+    weight, bias = checkpoint.affine("joint.head")
     if not 0 <= config.blank_token_id < labels == len(embeddings) == bias.size - len(config.durations):
         raise ValueError("its joint does not match the vocabulary in config.json")
     table = np.empty((1, *embeddings.shape), np.uint16)
     to_bfloat16(embeddings, 0, table, 0)
     joint = pack(np.vstack([part - part.mean(axis=0) for part in (weight[:labels], weight[labels:])]), bias)
-    layers, projection = (
-        tuple(map(lstm, range(config.num_decoder_layers))),
-        checkpoint.linear("decoder.decoder_projector"),
-    )
+    layers = tuple(map(lstm, range(config.num_decoder_layers)))
+    projection = checkpoint.linear("decoder.decoder_projector")
     return Transducer(table[0], layers, projection, joint, np.array(config.durations, np.int32), config.blank_token_id)
 
 
