@@ -72,6 +72,7 @@ class Final(Event, frozen=True):
     tags: list[str] = []
     certain: bool | None = None
     language: str = ""
+    speaker: str = ""
 
 
 class Keyword(Event, frozen=True):
