@@ -1,4 +1,4 @@
-"""The WebSocket port: vosk's protocol, the captions page and its feed, health and metrics."""
+"""The WebSocket port: vosk's protocol, OpenAI's API, the captions page and its feed, health and metrics."""
 
 import asyncio
 import logging
@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from math import inf
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import prometheus_client
@@ -20,6 +19,8 @@ from prometheus_client.registry import Collector
 
 from streamasr.addresses import is_loopback
 from streamasr.daemon.gateways import vosk
+from streamasr.daemon.gateways.handshake import accept, offered_token
+from streamasr.daemon.gateways.openai.api import add_api
 from streamasr.daemon.hub import IDLE_SECONDS, MAX_MESSAGE_BYTES, Hub
 from streamasr.keys import token
 from streamasr.protocol import Event, Final, Partial, Status
@@ -28,23 +29,11 @@ PAGE = Path(__file__).with_name("captions")
 PUBLIC = "/captions.css", "/captions.js", "/health"
 HEADERS = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'", "Referrer-Policy": "no-referrer"}
 QUEUED_EVENTS = 200
-HANDSHAKE = "Connection", "Upgrade", "Sec-WebSocket-Key", "Sec-WebSocket-Protocol", "Sec-WebSocket-Version"
 CLIENTS_FAULTS = ConnectionError, HttpProcessingError, web.RequestPayloadError, UnicodeEncodeError
 """The last comes of a header that is not UTF-8, when aiohttp quotes it in a refusal."""
 LOG = logging.getLogger(__name__)
 """For aiohttp, which would report a client that leaves early, or speaks bad HTTP, as an error of the server."""
 LOG.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], CLIENTS_FAULTS)))
-
-
-async def accept(request: web.Request, **options: Any) -> web.WebSocketResponse:
-    """Agree to whichever subprotocol the client names first, such as Asterisk's `ws`. None changes what is said."""
-    for name in HANDSHAKE:
-        if not request.headers.get(name, "").isascii():
-            raise web.HTTPBadRequest(text=f"the {name} header is not ASCII")
-    first = request.headers.get("Sec-WebSocket-Protocol", "").partition(",")[0].strip()
-    socket = web.WebSocketResponse(protocols=[first], compress=False, **options)
-    await socket.prepare(request)
-    return socket
 
 
 def asks_for_loopback(request: web.Request) -> bool:
@@ -80,6 +69,7 @@ class Site:
         self._registry.register(Metrics(hub))
         prometheus_client.ProcessCollector(registry=self._registry)
         self.application = web.Application(middlewares=[self._admit])
+        add_api(self.application, hub)
         routes = {
             "/health": self._health,
             "/metrics": self._metrics,
@@ -101,7 +91,7 @@ class Site:
         # A page whose own name was pointed at this machine is of the same origin, but asks for that name.
         local = not self._guarded and (origin is None or asks_for_loopback(request))
         if request.path == "/captions" or not (local or (request.path in ("/", *PUBLIC) and not upgrade)):
-            given = request.query.get("token") or request.headers.get("Authorization", "").removeprefix("Bearer ")
+            given = offered_token(request)
             if not secrets.compare_digest(given.encode(errors="replace"), self.token.encode()):
                 raise web.HTTPUnauthorized(text="the token is missing or wrong")
         return await handler(request)

@@ -1,0 +1,1 @@
+"""OpenAI's API for transcription, under /v1 on the web port."""
