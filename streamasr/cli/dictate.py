@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from streamasr.cli.ctl import RELOAD_SECONDS
-from streamasr.cli.main import LIVE
+from streamasr.cli.options import LIVE
 from streamasr.client import Client, Disconnected, Lease
 from streamasr.dictation.desktops import find_desktop
 from streamasr.dictation.keys import parse_chord
@@ -34,6 +34,19 @@ def daemon_answers(client: Client) -> bool:
     return False
 
 
+def tell(message: str) -> None:
+    print(f"streamasr: {message}", file=sys.stderr)
+
+
+def how_to_begin(settings: Settings, status: Status) -> str:
+    speak = f'say "{settings.wake}" and speak' if settings.wake else "speak"
+    if settings.hotkey:
+        return f"Click in a window, {'hold' if settings.push_to_talk else 'press'} {settings.hotkey} and {speak}"
+    if settings.paused or status.state in ("paused", "asleep"):
+        return f"Run `streamasr ctl resume`, then click in a window and {speak}"
+    return f"Click in a window and {speak}"
+
+
 def asked_of_the_daemon(arguments: Namespace, settings: Settings) -> dict[str, Any]:
     """Return the settings of recognition that were given by flag or by --config. The daemon has its own folder."""
     usual = Settings() if arguments.config else settings
@@ -45,14 +58,17 @@ def asked_of_the_daemon(arguments: Namespace, settings: Settings) -> dict[str, A
 
 def run(arguments: Namespace) -> None:
     settings = arguments.settings()
-    desktop, client = find_desktop(settings), Client(settings.pub, settings.control, RELOAD_SECONDS, settings.key)
+    desktop, client = find_desktop(settings), Client(settings.pub, settings.control, key=settings.key)
     paused, live = settings.paused or bool(settings.hotkey), {"early_punctuation": True} if settings.live else {}
     with ExitStack() as stack:
         lease = stack.enter_context(Lease(client))
         session = Session(settings, desktop, lease, notify)
         if settings.hotkey:
             desktop.on_hotkey(parse_chord(settings.hotkey), partial(hotkey_moved, lease, settings.push_to_talk))
-        own = arguments.own_daemon and not daemon_answers(Client("", settings.control, key=settings.key))
+        running = daemon_answers(client)
+        own = arguments.own_daemon and not running
+        if not running:
+            tell("loading the model" if own else "waiting for a daemon")
         events = client.events("speech", "final", "status", *["partial"] * settings.live, replay=own)
         if own:
             from streamasr.cli.serve import started  # With a daemon running, dictation loads no model code.
@@ -64,8 +80,14 @@ def run(arguments: Namespace) -> None:
             stack.callback(daemon.listener.stop)
         else:
             signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-            events = under_lease(events, lease, asked_of_the_daemon(arguments, settings) | live, paused)
+            # The daemon may take long to compile what it is asked for. No later command may hold up the typing so.
+            start = stack.enter_context(Lease(Client(settings.pub, settings.control, RELOAD_SECONDS, settings.key)))
+            events = under_lease(events, start, asked_of_the_daemon(arguments, settings) | live, paused)
+        ready = False
         for event in events:
+            if not ready and isinstance(event, Status) and event.state not in ("loading", "stopped"):
+                ready = True
+                tell(f"ready. {how_to_begin(settings, event)}. Ctrl-C stops.")
             session.handle(event)
             if own and (isinstance(event, Disconnected) or (isinstance(event, Status) and event.state == "stopped")):
                 break

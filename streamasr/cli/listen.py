@@ -68,9 +68,13 @@ def run(arguments: Namespace) -> None:
     with new_listener(arguments, settings, display.show) as listener:
         stop_on_signal(listener.stop)
         if sys.stdout.isatty():
-            console.print("Loading. Ctrl-C stops.", style="dim")
+            console.print("Loading the model.", style="dim")
         # Until the model is loaded, the terminal belongs to the download's progress bars.
-        while (listener.status().state == "loading" or not sys.stdout.isatty()) and not listener.wait(0.1):
+        while listener.status().state == "loading" and not listener.wait(0.05):
+            pass
+        if not listener.wait(0):
+            print(f"streamasr: ready, listening to {listener.status().device}. Ctrl-C stops.", file=sys.stderr)
+        while not sys.stdout.isatty() and not listener.wait(0.1):
             pass
         if sys.stdout.isatty():
             with Live(console=console, auto_refresh=False, transient=True) as live:

@@ -43,6 +43,7 @@ def test_eval_counts_errors(tmp_path):
 def test_listen_gives_a_pipe_each_line_at_once_and_ends_quietly_when_it_closes():
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen([*STREAMASR, "listen", "--input", "-"], bufsize=0, **pipes) as process:
+        assert process.stderr.readline().startswith(b"streamasr: ready, listening to ")
         process.stdin.write(pcm(SAYS_FIRST, quiet(1)))
         assert plain(process.stdout.readline().decode()) == FIRST
         process.stdout.close()

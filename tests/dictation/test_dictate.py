@@ -72,6 +72,19 @@ def test_its_options_apply_to_a_running_daemon_for_as_long_as_it_lives(xterm, se
     until(lambda: daemon.hears(speech("question")) or time.sleep(1) or len(said(daemon.finals)) > 1)
 
 
+def test_it_says_when_it_is_ready_and_how_to_begin(xterm, serve):
+    xterm()
+    command = [*STREAMASR, "dictate", "--no-own-daemon", "--hotkey", "f9", "--push-to-talk"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as dictation:
+        try:
+            assert dictation.stderr.readline() == "streamasr: waiting for a daemon\n"
+            daemon = serve("--input", "-")
+            assert dictation.stderr.readline().startswith("streamasr: ready. Click in a window, hold f9 and speak.")
+            assert daemon.client.command("status")["state"] == "paused"
+        finally:
+            dictation.kill()
+
+
 @pytest.mark.parametrize(("flag", "cause"), [("--hotwords=missing", "cannot read"), ("--model=sphinx", "restart")])
 def test_options_that_a_running_daemon_cannot_take_are_refused(xterm, serve, flag, cause):
     xterm()
