@@ -13,7 +13,7 @@ from huggingface_hub.constants import HF_HOME
 
 from streamasr.audio.files import SAMPLE
 from streamasr.errors import StreamasrError
-from streamasr.models.whisper import punctuator
+from streamasr.models.parakeet.model import DEFAULT, FILES
 from streamasr.store import converted, mapped
 from tests.support import streamasr, until
 
@@ -72,12 +72,12 @@ def test_only_the_first_use_needs_the_hub(recognizer, tmp_path):
 
 
 def test_a_damaged_download_is_named(cache):
-    repository = cache / "hub/models--openai--whisper-tiny"
-    snapshot = repository / "snapshots" / punctuator.MODEL[1]
+    repository = cache / "hub/models--nvidia--parakeet-tdt-0.6b-v3"
+    snapshot = repository / "snapshots" / DEFAULT[1]
     snapshot.mkdir(parents=True)
-    for name in punctuator.FILES:
+    for name in FILES:
         (snapshot / name).write_text("{")
-    script = "from streamasr.models.whisper.punctuator import prepare; prepare()"
+    script = "from streamasr.models.parakeet.model import prepare; prepare('parakeet')"
     variables = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(cache / "hub")}
     failed = subprocess.run([sys.executable, "-c", script], env=variables, capture_output=True, text=True)
     assert failed.stderr.endswith(f"if the download is damaged, delete {repository}\n")

@@ -1,7 +1,6 @@
 """Tells from its name what kind a model is. Each kind is imported only when it is used."""
 
 from streamasr.models.model import AcousticModel
-from streamasr.models.parakeet.shape import CtcConfig
 from streamasr.paths import user_path
 
 
@@ -14,17 +13,12 @@ def is_trained(name: str) -> bool:
     return name not in ("parakeet", "sphinx") and user_path(name).is_file()
 
 
-def is_conformer(name: str) -> bool:
-    return not (is_sphinx(name) or is_trained(name))
+def fetch_model(name: str) -> None:
+    """Download and convert the model, if it needs that."""
+    if not (is_sphinx(name) or is_trained(name)):
+        from streamasr.models.parakeet.model import prepare
 
-
-def fetch_model(name: str) -> bool:
-    """Download and convert the model, if it needs that. Return whether it is one that Whisper punctuates for."""
-    if not is_conformer(name):
-        return False
-    from streamasr.models.parakeet.model import describe, prepare
-
-    return isinstance(describe(prepare(name)).config, CtcConfig)
+        prepare(name)
 
 
 def load_model(name: str, threads: int) -> AcousticModel:

@@ -1,1 +1,1 @@
-"""Runs transformer layers in 8 bits, for Parakeet and Whisper."""
+"""Runs Parakeet's layers in 8 bits."""

@@ -90,12 +90,3 @@ def silu(x: Floats) -> Floats:
         for at in range(x.shape[1]):
             x[row, at] = gated(x[row, at], x[row, at])
     return x
-
-
-@kernel
-def gelu(x: Floats) -> Floats:
-    for row in range(len(x)):
-        for at in range(x.shape[1]):
-            value = x[row, at]
-            x[row, at] = gated(value, value * (np.float32(1.595769) + np.float32(0.0713548) * value * value))
-    return x

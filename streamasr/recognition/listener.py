@@ -14,10 +14,11 @@ from streamasr.audio.capture import Capture
 from streamasr.audio.ring import SILENCE_DB, Ring
 from streamasr.audio.sources import SourceSettings, choose_source
 from streamasr.errors import StreamasrError
+from streamasr.models.catalogue import fetch_model
 from streamasr.protocol import Event, State, Status
 from streamasr.recognition.feeder import Command, Feeder
 from streamasr.recognition.gate import Gate
-from streamasr.recognition.recognizer import Recognizer, fetch_models
+from streamasr.recognition.recognizer import Recognizer
 from streamasr.recognition.setup import Setup, build_setup, sleeping_setup
 from streamasr.recognition.stream import Stream
 from streamasr.settings import NEED_RESTART, Settings
@@ -190,7 +191,7 @@ class Listener:
 
     def _recognise(self) -> None:
         """A download can outlast the ring, so it comes first. Loading cannot, so capture runs meanwhile."""
-        fetch_models(self.settings)
+        fetch_model(self.settings.model)
         self._fetched = True
         if not self._capture.source.can_wait:
             self._start_capture()

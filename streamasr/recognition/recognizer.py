@@ -11,11 +11,11 @@ from streamasr.audio.detector import STEP, Detector
 from streamasr.audio.files import read_timed
 from streamasr.audio.ring import Lost
 from streamasr.language.rescoring import Knowledge
-from streamasr.models.catalogue import fetch_model, load_model
+from streamasr.models.catalogue import load_model
 from streamasr.models.model import AcousticModel
 from streamasr.protocol import Event, Final
 from streamasr.recognition.gate import Gate
-from streamasr.recognition.setup import build_setup, wants_punctuator
+from streamasr.recognition.setup import build_setup
 from streamasr.recognition.stream import Options, Stream
 from streamasr.settings import Settings
 from streamasr.units import Floats, samples
@@ -27,14 +27,6 @@ def played(stream: Stream, blocks: Iterable[Floats | Lost]) -> Iterator[Event]:
     for block in blocks:
         yield from stream.skip(block.seconds) if isinstance(block, Lost) else stream.feed(block)
     yield from stream.flush()
-
-
-def fetch_models(settings: Settings) -> None:
-    """Download and convert whatever `settings` need and the cache lacks."""
-    if fetch_model(settings.model) and wants_punctuator(settings):
-        from streamasr.models.whisper import punctuator
-
-        punctuator.prepare()
 
 
 class Recognizer:

@@ -10,13 +10,11 @@ from streamasr.protocol import Alternative, Event, Final, Keyword, Partial, Reas
 from streamasr.recognition.gate import Gate
 from streamasr.recognition.stability import count_stable
 from streamasr.recognition.utterance import Hypothesis, Utterance
-from streamasr.recognition.writer import NO_TAIL, Decided, Written, draft, write
+from streamasr.recognition.writer import Writer
 from streamasr.search.saving import save_lattice
 from streamasr.text.continued import rewritten, text_of
-from streamasr.text.marked import write_after
 from streamasr.units import RATE
 
-LOOKAHEAD_WORDS = 2
 KEYWORD_CONFIDENCE = 0.5
 
 
@@ -26,7 +24,7 @@ class Reporter:
     def __init__(self, name: str, gate: Gate) -> None:
         self._name, self._gate = name, gate
         self._events: list[Event] = []
-        self._count, self._tail, self._before = 0, NO_TAIL, list[Word]()
+        self._count, self._writer = 0, Writer()
 
     def take_events(self) -> list[Event]:
         events, self._events = self._events, []
@@ -36,8 +34,7 @@ class Reporter:
         self._setup, self._utterance, self._onset = utterance.setup, utterance, onset
         self._shown: list[Word] = []
         self._keywords: list[Keyword] = []
-        self._decided: Decided = ()
-        self._prepared: tuple[list[str], Written] | None = None
+        self._writer.begin()
         self._announced = False
         if self._gate.is_open:
             self._announce(onset)
@@ -79,37 +76,15 @@ class Reporter:
         if not (words or self._shown):
             return
         stable = count_stable(words, self._shown, heard)
-        if self._setup.model.head.multilingual:
-            written, joined = self._marked(words)
-        elif self._setup.results.early_punctuation and stable:
-            stable, written, joined = self._punctuate_early(words, stable)
-        else:
-            written, joined = draft(self._setup, words), []
+        if self._setup.results.early_punctuation:
+            stable = self._writer.decide(words, stable)
+        written, joined = self._write(words, final=False)
         start, self._shown = words[0].start if words else heard, words
         words = rewritten(words, written)
         self._events.append(Partial(self._count, words, stable, text_of(written), start, heard, joined))
 
-    def _punctuate_early(self, words: list[Word], stable: int) -> tuple[int, list[str], list[str]]:
-        """A word counts as stable only once its mark is decided, and that takes a few words after it."""
-        stable = max(0, min(stable, len(words) - LOOKAHEAD_WORDS))
-        if not stable:
-            return 0, draft(self._setup, words), []
-        own, joined, _, self._decided = write(self._setup, self._utterance, words, self._tail, self._decided, stable)
-        return stable, own, joined
-
-    def prepare(self) -> None:
-        """Write the utterance during the wait for its endpoint, so that the final need not."""
-        if self._setup.punctuator and (words := self._admit(self._utterance.words(ended=True).words)):
-            self._written(words)
-
-    def _marked(self, words: list[Word]) -> tuple[list[str], list[str]]:
-        return write_after(self._setup.rules.for_language(self._utterance.language), words, self._before)
-
-    def _written(self, words: list[Word]) -> Written:
-        spoken = [word.word for word in words]
-        if not self._prepared or self._prepared[0] != spoken:
-            self._prepared = spoken, write(self._setup, self._utterance, words, self._tail, self._decided, 0)
-        return self._prepared[1]
+    def _write(self, words: list[Word], final: bool) -> tuple[list[str], list[str]]:
+        return self._writer.write(self._setup.rules.for_language(self._utterance.language or "en"), words, final)
 
     def final(self, hypothesis: Hypothesis, reason: Reason, end: Seconds) -> bool:
         """Return whether the utterance had words or keywords for those who listen."""
@@ -123,7 +98,7 @@ class Reporter:
         if self._announced:
             self._events += Speech(self._count, False, self._onset, end), final
         if cancelled or not self._announced:
-            self._tail, self._before = NO_TAIL, []
+            self._writer.before = []
         return not cancelled and bool(words or self._keywords)
 
     def _spoken_final(self, hypothesis: Hypothesis, words: list[Word], reason: Reason) -> Final:
@@ -131,12 +106,10 @@ class Reporter:
         final = Final(self._count, reason, words[0].start, words[-1].end, confidence=confidence)
         if setup.grammar:
             match = setup.grammar.match([word.word for word in hypothesis.words])
-            own, joined, self._tail = match.written[-len(words) :], list[str](), NO_TAIL
+            own, joined, self._writer.before = match.written[-len(words) :], list[str](), []
             final = replace(final, rule=match.rule, tags=match.tags)
-        elif setup.model.head.multilingual:
-            (own, joined), self._before = self._marked(words), words
         else:
-            own, joined, self._tail, _ = self._written(words)
+            own, joined = self._write(words, final=True)
         final = replace(final, continues=bool(joined), joined=joined, language=self._utterance.language)
         # The lattice holds the words that the gate kept back too.
         if (lattice := hypothesis.lattice) and len(words) == len(hypothesis.words):

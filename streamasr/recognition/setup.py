@@ -14,7 +14,6 @@ from streamasr.language.rescoring import Knowledge, Strategy
 from streamasr.language.spaces import Spaces, build_spaces
 from streamasr.language.spoken_language import first_language
 from streamasr.language.vocabulary import LanguageSettings
-from streamasr.models.catalogue import is_conformer
 from streamasr.models.model import AcousticModel
 from streamasr.protocol import Open
 from streamasr.recognition.schedule import Schedule
@@ -23,11 +22,8 @@ from streamasr.search.settings import SearchSettings, choose_pruning
 from streamasr.settings import Settings
 from streamasr.text.rules import Rules, TextSettings
 from streamasr.text.spoken import sayable
-from streamasr.text.style import Style
 from streamasr.text.tokens import Replacements
 from streamasr.units import Floats, samples
-
-Punctuator = Callable[[Floats, list[str], list[Style]], list[Style]]
 
 
 class ResultSettings(NamedTuple):
@@ -51,7 +47,6 @@ class Setup(NamedTuple):
     keywords: Replacements
     wake: str
     rules: Rules
-    punctuator: Punctuator | None
     results: ResultSettings
     language: str
     follows_language: bool
@@ -59,19 +54,6 @@ class Setup(NamedTuple):
 
     def without_keywords(self) -> "Setup":
         return self._replace(spaces=self.spaces._replace(keywords=None))
-
-
-def wants_punctuator(settings: Settings) -> bool:
-    """A grammar's sentences are written as it spells them. The small models are chosen for needing no download."""
-    return (settings.punctuation or settings.capitals) and not settings.grammar and is_conformer(settings.model)
-
-
-def find_punctuator(settings: Settings) -> Punctuator | None:
-    if not wants_punctuator(settings):
-        return None
-    from streamasr.models.whisper.punctuator import load_punctuator  # Its tokenizer is large, and needed only here.
-
-    return load_punctuator(settings.threads)
 
 
 def written_forms(phrases: list[Phrase]) -> dict[str, str]:
@@ -119,7 +101,6 @@ def build_setup(
         Replacements(written_forms(keywords + wake)),
         wake[0].written if wake else "",
         Rules(settings.part(TextSettings), written_forms(hotwords) | replacements),
-        None if multilingual else find_punctuator(settings),
         settings.part(ResultSettings),
         first_language(settings.language, multilingual.languages if multilingual else []),
         bool(multilingual) and settings.language == "auto" and not grammar,

@@ -225,7 +225,7 @@ class Stream:
         self._own.report(self._partials or self._partials_decide)
         self._transcribers.each_tap(lambda transcriber, tap: transcriber.report(tap.partials))
         if final:
-            self._transcribers.each(lambda transcriber: transcriber.weigh(activity, prepare=activity.paused))
+            self._transcribers.each(lambda transcriber: transcriber.weigh(activity))
 
     def _catch_up(self, all_the_way: bool) -> None:
         """Take the transcribers through the steps whose frames are there. In a file, they trail the encoder."""
@@ -236,7 +236,7 @@ class Stream:
             pause_begins = POST_ROLL <= activity.silence < POST_ROLL + STEP
             if not self.options.live and (pause_begins or activity.position % FILE_REVIEW < STEP):
                 self._own.search(activity, encoding.final, activity.audio_end)
-                self._own.weigh(activity, prepare=False)
+                self._own.weigh(activity)
             self._transcribers.follow(activity, self._is_held, self.setup, self._sleeping_setup)
 
     def _break_off(self, reason: Reason) -> Ending | None:

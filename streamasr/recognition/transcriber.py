@@ -85,8 +85,8 @@ class Transcriber:
                     words = [word for word in words if word.end * RATE <= utterance.end - guessed]
                 self.reporter.partial(words)
 
-    def weigh(self, activity: Activity, prepare: bool) -> None:
-        """Take the evidence of a search over a final pass's frames. prepare: the endpoint is likely to follow."""
+    def weigh(self, activity: Activity) -> None:
+        """Take the evidence of a search over a final pass's frames."""
         if utterance := self.utterance:
             heard = utterance.heard()
             last_word = round(heard[-1].end * RATE) if heard else self._onset
@@ -94,8 +94,6 @@ class Transcriber:
             self._complete = activity.paused and utterance.is_complete_command()
             if heard and not is_hallucination(heard, self._peak):
                 self.spoken_until = last_word
-                if prepare:
-                    self.reporter.prepare()
 
     def follow(self, activity: Activity, held: bool = False) -> Ending | None:
         """Take one step of the audio, and end the utterance if the segmenter says so."""

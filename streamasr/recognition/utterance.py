@@ -10,7 +10,7 @@ from streamasr.language.spoken_language import script_of, scripts_for, scripts_i
 from streamasr.models.encoding import Encoding, View
 from streamasr.models.model import Timing
 from streamasr.models.searches import Searches
-from streamasr.protocol import Seconds, Word
+from streamasr.protocol import Word
 from streamasr.recognition.setup import Setup
 from streamasr.search.lattice import POSTERIOR_SCALE, Lattice
 from streamasr.search.pruning import Pruning
@@ -67,9 +67,6 @@ class Utterance:
     def unsettled(self) -> int:
         """The number of the first frame that may be needed again."""
         return self.first + self.searches.words.settled_frames
-
-    def audio(self, start: Seconds, end: Seconds) -> Floats:
-        return self._encoding.audio(max(self.start, round(start * RATE)), min(self.end, round(end * RATE)))
 
     def advance(self, view: View, until: float, speech_end: int, pruning: Pruning) -> None:
         """Search the view's frames up to position `until`. Those after `speech_end` may yet go to the next

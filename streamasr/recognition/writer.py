@@ -1,80 +1,57 @@
 """Writes a stream's utterances, each in the light of the one before."""
 
 from itertools import takewhile
-from typing import NamedTuple
 
-import numpy as np
+from msgspec.structs import replace
 
-from streamasr.protocol import Seconds, Word
-from streamasr.recognition.setup import Setup
-from streamasr.recognition.utterance import Utterance
-from streamasr.text.style import STOPS, Style
-from streamasr.units import RATE, Floats
+from streamasr.protocol import Word
+from streamasr.text.marked import STOP, write_after
+from streamasr.text.rules import Rules
 
-MAX_PAUSE = 5.0
-"""After a longer pause, a new sentence begins."""
-TAIL_SECONDS = 2.5
-MARGIN = 0.1
+LOOKAHEAD_WORDS = 2
 
 
-class Tail(NamedTuple):
-    """The last few words of a sentence that may yet go on."""
-
-    words: list[str]
-    styles: list[Style]
-    audio: Floats
-    end: Seconds
+def cased(word: Word, capital: bool) -> Word:
+    first = word.written[:1]
+    return replace(word, written=(first.upper() if capital else first.lower()) + word.written[1:])
 
 
-NO_TAIL = Tail([], [], np.zeros(0, np.float32), -np.inf)
+class Writer:
+    """before: the words of the last final, whose sentence may go on."""
 
+    def __init__(self) -> None:
+        self.before: list[Word] = []
+        self._decided: list[Word] = []
 
-Decided = tuple[tuple[str, Style], ...]
-"""Tokens, from the first of the tail, with the styles that they were given."""
+    def begin(self) -> None:
+        self._decided = []
 
+    def decide(self, words: list[Word], stable: int) -> int:
+        """Keep to the capitals and marks of the stable words from now on. A mark takes a few words after it to be
+        sure, so return how many are decided."""
+        count = max(0, min(stable, len(words) - LOOKAHEAD_WORDS))
+        if count >= len(self._decided):
+            self._decided = self._as_decided(words)[: count + 1]
+        return count
 
-class Written(NamedTuple):
-    """`own` has an entry for each word. If they continue a sentence, `joined` has one for its tail's words too."""
+    def _as_decided(self, words: list[Word]) -> list[Word]:
+        """Of the last decided word, only the capital stands, since that goes with the mark before it."""
+        pairs = list(takewhile(lambda pair: pair[0].word == pair[1].word, zip(words, self._decided, strict=False)))
+        kept = [replace(word, written=decided.written) for word, decided in pairs[: len(self._decided) - 1]]
+        rest = words[len(kept) :]
+        if (
+            kept
+            and rest
+            and bool(stop := STOP.search(kept[-1].written)) != bool(STOP.search(pairs[len(kept) - 1][0].written))
+        ):
+            rest[0] = cased(rest[0], bool(stop) or self._decided[len(kept)].written[:1].isupper())
+        return kept + rest
 
-    own: list[str]
-    joined: list[str]
-    tail: Tail
-    decided: Decided = ()
-
-
-def draft(setup: Setup, words: list[Word]) -> list[str]:
-    """Write `words` by the rules alone."""
-    styles = [Style(capital=index == 0) for index in range(len(words))]
-    return setup.rules.write([word.word for word in words], styles)
-
-
-def write(setup: Setup, utterance: Utterance, words: list[Word], before: Tail, keep: Decided, stable: int) -> Written:
-    """keep: decisions that stand, as far as the tokens are still the same. stable: how many words
-    the new ones cover."""
-    rules, spoken = setup.rules, [word.word for word in words]
-    tokens = rules.tokens(spoken)
-    if not setup.punctuator or not tokens:
-        return Written(draft(setup, words), [], NO_TAIL)
-    if words[0].start - before.end > MAX_PAUSE:
-        before = NO_TAIL
-    earlier = [token.text for token in rules.tokens(before.words)]
-    audio = np.concatenate([before.audio, utterance.audio(words[0].start - MARGIN, words[-1].end + MARGIN)])
-    texts = earlier + [token.text for token in tokens]
-    standing = takewhile(lambda pair: pair[0] == pair[1][0], zip(texts[:-1], keep, strict=False))
-    chosen = setup.punctuator(audio, texts, [style for _, (_, style) in standing])
-    decided = tuple(zip(texts, chosen, strict=True))[: len(earlier) + sum(token.end <= stable for token in tokens)]
-    styles = [Style()] * len(words)
-    for token, style in zip(tokens, chosen[len(earlier) :], strict=True):
-        styles[token.first :] = [style] * (len(words) - token.first)
-    own, joined = rules.write(spoken, styles), []
-    if earlier and (seam := chosen[len(earlier) - 1].mark) not in STOPS:
-        last = rules.tokens(before.words)[-1].first
-        reopened = [style._replace(mark=seam) if at >= last else style for at, style in enumerate(before.styles)]
-        whole = Tail(before.words + spoken, reopened + styles, audio, words[-1].end)
-        joined = rules.write(whole.words, whole.styles, pause=len(before.words))
-        if not any(joined[-len(words) :]):  # All of this utterance belongs to a number that began before it.
-            return Written(own, joined, whole if audio.size < 4 * TAIL_SECONDS * RATE else NO_TAIL, decided)
-    starts = [at for at, text in enumerate((joined or own)[-len(words) :]) if text]
-    first = next((at for at in starts if words[-1].end - words[at].start <= TAIL_SECONDS), starts[-1])
-    audio = utterance.audio(words[first].start, words[-1].end + MARGIN)
-    return Written(own, joined, Tail(spoken[first:], styles[first:], audio, words[-1].end), decided)
+    def write(self, rules: Rules, words: list[Word], final: bool) -> tuple[list[str], list[str]]:
+        """Return an entry for each word, and `joined`. Only a model that writes marks can leave a sentence open."""
+        marked = any(word.written for word in words)
+        words = self._as_decided(words) if marked else [replace(word, written=word.word) for word in words]
+        written = write_after(rules, words, self.before)
+        if final:
+            self.before = words if marked else []
+        return written

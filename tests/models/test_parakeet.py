@@ -6,9 +6,16 @@ import pytest
 
 from streamasr.errors import StreamasrError
 from streamasr.models.parakeet.cache import CONTEXT, Cache
-from streamasr.models.parakeet.model import DEFAULT, load_parakeet
+from streamasr.models.parakeet.model import CTC, load_parakeet
+from streamasr.recognition.recognizer import Recognizer
+from streamasr.settings import Settings
 from streamasr.units import RATE
-from tests.support import AUDIO, FIRST, SECOND
+from tests.support import AUDIO, FIRST, SECOND, speech
+
+
+@pytest.fixture(scope="module")
+def ctc():
+    return load_parakeet(CTC[0], 2)
 
 
 def whole_clip(model, audio):
@@ -26,10 +33,10 @@ def reference_scores(reference, audio):
         return reference.eval()(**features).logits[0].log_softmax(-1).numpy()
 
 
-def test_the_default_model_matches_transformers(recognizer):
+def test_the_ctc_model_matches_transformers(ctc):
     transformers = pytest.importorskip("transformers")
-    reference = transformers.ParakeetForCTC.from_pretrained(DEFAULT[0], revision=DEFAULT[1], dtype="float32")
-    ours = whole_clip(recognizer.model, AUDIO)
+    reference = transformers.ParakeetForCTC.from_pretrained(CTC[0], revision=CTC[1], dtype="float32")
+    ours = whole_clip(ctc, AUDIO)
     theirs = reference_scores(reference, AUDIO)[: len(ours)]
     assert (ours.argmax(axis=1) == theirs.argmax(axis=1)).mean() > 0.97
     assert np.median(abs(ours - theirs)) < 0.1 * theirs.std()
@@ -67,11 +74,11 @@ def test_scores_do_not_depend_on_the_number_of_threads():
     )
 
 
-def test_partial_passes_after_a_final_one_build_on_it(recognizer):
+def test_partial_passes_after_a_final_one_build_on_it(ctc):
     def text(scores):
-        return "".join(recognizer.model.spellings[unit] for unit, _ in groupby(scores.argmax(axis=1)))
+        return "".join(ctc.spellings[unit] for unit, _ in groupby(scores.argmax(axis=1)))
 
-    encoder, closed_at = recognizer.model.encoder(), int(6.4 * RATE)
+    encoder, closed_at = ctc.encoder(), int(6.4 * RATE)
     encoder.push(AUDIO[:closed_at])
     closed = encoder.final_pass(closed_at)
     for block in np.array_split(AUDIO[closed_at:], 5):
@@ -80,8 +87,8 @@ def test_partial_passes_after_a_final_one_build_on_it(recognizer):
     assert text(np.concatenate([closed.values[: closed.settled], partial.values])) == f" {FIRST} {SECOND}"
 
 
-def test_settling_frames_moves_those_that_follow_them_too(recognizer):
-    cache = Cache(recognizer.model.conformer.shape)
+def test_settling_frames_moves_those_that_follow_them_too(ctc):
+    cache = Cache(ctc.conformer.shape)
     cache.memory[0, 0, CONTEXT : CONTEXT + 5, 0] = [1, 2, 3, 4, 5]
     cache.settle(2, following=3)
     assert cache.memory[0, 0, CONTEXT - 2 : CONTEXT + 3, 0].tolist() == [1, 2, 3, 4, 5]
@@ -97,9 +104,17 @@ def test_a_folder_that_holds_another_kind_of_model_is_refused(tmp_path, monkeypa
         load_parakeet(str(tmp_path), 1)
 
 
-def test_only_a_short_utterance_attends_to_the_one_before(recognizer):
-    cache = Cache(recognizer.model.conformer.shape)
+def test_only_a_short_utterance_attends_to_the_one_before(ctc):
+    cache = Cache(ctc.conformer.shape)
     cache.end_segment(60)
     assert [CONTEXT - cache.first_visible(frames) for frames in (10, 45, 80)] == [40, 5, 0]
     cache.settle(30)
     assert [CONTEXT - cache.first_visible(frames) for frames in (10, 80)] == [40, 30]
+
+
+def test_a_ctc_model_is_written_by_rules_alone():
+    finals = list(Recognizer(Settings(model=CTC[0])).transcribe(speech("invoice", "question")))
+    assert [(final.text, final.continues) for final in finals] == [
+        ("The invoice comes to $25 and is due on March 3rd", False),
+        ("Where did you put the keys", False),
+    ]

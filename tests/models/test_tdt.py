@@ -14,14 +14,12 @@ from streamasr.audio.files import read_audio
 from streamasr.errors import StreamasrError
 from streamasr.evaluation.align import align
 from streamasr.language.vocabulary import LanguageSettings
-from streamasr.models.parakeet.model import TRANSDUCER, load_parakeet
+from streamasr.models.parakeet.model import DEFAULT, load_parakeet
 from streamasr.protocol import Final, Keyword, Partial
-from streamasr.recognition.recognizer import Recognizer
 from streamasr.recognition.setup import build_setup
 from streamasr.recognition.stream import Options, Stream
 from streamasr.search.pruning import Pruning
 from streamasr.search.transducer import Scoring, TransducerSearch
-from streamasr.settings import Settings
 from streamasr.text.continued import join_continued
 from streamasr.units import RATE
 from tests.support import AUDIO, FIRST, SECOND, ServingDaemon, encode, fed, needs, of, pcm, quiet, said, speech, until
@@ -29,19 +27,14 @@ from tests.support import AUDIO, FIRST, SECOND, ServingDaemon, encode, fed, need
 GERMAN = "Er kommt um acht Uhr, und wir fahren dann nach München."
 
 
-@pytest.fixture(scope="module")
-def transducer():
-    return Recognizer(Settings(model=TRANSDUCER[0]))
-
-
 @pytest.fixture
-def stream(transducer, tmp_path):
+def stream(recognizer, tmp_path):
     def make(lists=(), **settings):
         for name, text in dict(lists).items():
             (tmp_path / name).write_text(text)
             settings[name] = str(tmp_path / name)
-        settings = transducer.settings.updated(settings | {"latency_budget": 60_000})
-        return Stream(build_setup(settings, transducer.model), Options("test"))
+        settings = recognizer.settings.updated(settings | {"latency_budget": 60_000})
+        return Stream(build_setup(settings, recognizer.model), Options("test"))
 
     return make
 
@@ -63,10 +56,10 @@ def greedy(model, frames):
     return " ".join(span.written for span in search.ended().best)
 
 
-def test_a_beam_of_one_is_the_greedy_output_of_transformers(transducer):
+def test_a_beam_of_one_is_the_greedy_output_of_transformers(recognizer):
     transformers, torch = pytest.importorskip("transformers"), pytest.importorskip("torch")
-    reference = transformers.ParakeetForTDT.from_pretrained(TRANSDUCER[0], revision=TRANSDUCER[1], dtype="float32")
-    audio, model = np.concatenate([speech("question", pause=0.3), AUDIO]), transducer.model
+    reference = transformers.ParakeetForTDT.from_pretrained(DEFAULT[0], revision=DEFAULT[1], dtype="float32")
+    audio, model = np.concatenate([speech("question", pause=0.3), AUDIO]), recognizer.model
     features = transformers.ParakeetFeatureExtractor(feature_size=128)(audio, sampling_rate=RATE, return_tensors="pt")
     with torch.inference_mode():
         labels = (
@@ -99,12 +92,12 @@ def test_a_damaged_checkpoint_is_refused(tmp_path, monkeypatch):
         load_parakeet(str(tmp_path / "tiny"), 1)
 
 
-def test_it_writes_its_own_marks_in_files_and_live_whoever_listens(transducer, stream):
+def test_it_writes_its_own_marks_in_files_and_live_whoever_listens(recognizer, stream):
     audio = speech("question", "invoice", "thinking", "paris")
     watched, alone = fed(stream(), audio), fed(stream(), audio, block=5000, partials=False)
     assert of(Final, watched) == of(Final, alone)
     assert len(of(Partial, watched)) > 10
-    for finals in of(Final, alone), list(transducer.transcribe(audio)):
+    for finals in of(Final, alone), list(recognizer.transcribe(audio)):
         assert said(finals)[1] == "the invoice comes to twenty five dollars and is due on march third"
         assert [final.text for final in join_continued(finals)] == [
             "Where did you put the keys?",
@@ -131,7 +124,7 @@ def test_a_word_alone_keeps_to_the_language_and_its_alphabet(stream, spoken):
         stream(language="ja")
 
 
-def test_own_words_work_with_it(stream, spoken, transducer):
+def test_own_words_work_with_it(stream, spoken, recognizer):
     (final,) = of(Final, fed(stream({"hotwords": "Zorvanick"}, nbest=3), speech("name"), partials=False))
     assert final.text == "Please forward the report to Zorvanick before lunch."
     assert len({other.text for other in final.alternatives}) == 3
@@ -145,20 +138,20 @@ def test_own_words_work_with_it(stream, spoken, transducer):
     spotted = of(Keyword, fed(stream({"keywords": "Screen\nthis computer\nspeak\nbanana"}), AUDIO, quiet(1)))
     assert [keyword.phrase for keyword in spotted] == ["Screen", "this computer"]
     assert said(of(Final, fed(stream(wake="hey jarvis"), speech("sleep", "jarvis")))) == ["turn on the kitchen light"]
-    heard = [word.start for final in transducer.transcribe(AUDIO) for word in final.words]
-    assert [word.start for word in align(transducer, [AUDIO], f"{FIRST} {SECOND}").words] == pytest.approx(
+    heard = [word.start for final in recognizer.transcribe(AUDIO) for word in final.words]
+    assert [word.start for word in align(recognizer, [AUDIO], f"{FIRST} {SECOND}").words] == pytest.approx(
         heard, abs=0.2
     )
 
 
-def test_german_at_the_microphone_reaches_a_subscriber_as_german(transducer, sound, serve, spoken, tmp_path):
-    daemon = serve("--model", TRANSDUCER[0]).reaches("listening")
+def test_german_at_the_microphone_reaches_a_subscriber_as_german(recognizer, sound, serve, spoken, tmp_path):
+    daemon = serve().reaches("listening")
     sound.play(encode(tmp_path / "german.wav", spoken("de", GERMAN)))
     (final,) = until(lambda: daemon.finals)
     assert (final.language, final.text.endswith("nach München.")) == ("de", True)
 
 
-def test_wyoming_clients_are_told_the_languages_and_may_ask_for_one(transducer, runtime, spoken):
+def test_wyoming_clients_are_told_the_languages_and_may_ask_for_one(recognizer, runtime, spoken):
     async def converse(address):
         async with AsyncClient.from_uri(f"tcp://{address}") as client:
             await client.write_event(info.Describe().event())
@@ -170,7 +163,7 @@ def test_wyoming_clients_are_told_the_languages_and_may_ask_for_one(transducer, 
                 pass
             return languages, event.data
 
-    with ServingDaemon(runtime, "--model", TRANSDUCER[0], "--no-microphone") as daemon:
+    with ServingDaemon(runtime, "--no-microphone") as daemon:
         languages, transcript = asyncio.run(converse(daemon.status["wyoming"]))
     assert {"de", "en", "ru"} < set(languages)
     assert (transcript["language"], transcript["text"][:4]) == ("ru", "Спас")

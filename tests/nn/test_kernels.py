@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from streamasr.nn.attention import from_bfloat16, softmax_values, to_bfloat16
-from streamasr.nn.layers import gelu, silu
+from streamasr.nn.layers import silu
 from streamasr.nn.products import Linear, linear, matmul, pack
 from streamasr.nn.quantise import quantise
 from streamasr.nn.thread_pool import ThreadPool
@@ -80,7 +80,6 @@ def test_factors_that_do_not_fit_are_refused():
 def test_activations_match_their_formulas():
     x = np.concatenate([np.linspace(-12, 12, 999), [-1e6, -100, 100, 1e6]])[None].astype(np.float32)
     assert silu(x.copy()) == pytest.approx(x * (1 + np.tanh(x / 2)) / 2, rel=1e-4, abs=1e-5)
-    assert gelu(x.copy()) == pytest.approx(x * (1 + np.tanh(0.7978846 * (x + 0.044715 * x**3))) / 2, rel=1e-4, abs=1e-5)
 
 
 @pytest.mark.parametrize("offset", [-1000, 0, 1000])

@@ -13,7 +13,6 @@ from whisper_normalizer.basic import BasicTextNormalizer
 from streamasr.audio.files import read_audio
 from streamasr.evaluation.manifest import read_manifest
 from streamasr.evaluation.scoring import word_errors
-from streamasr.models.parakeet.model import TRANSDUCER
 from streamasr.units import RATE
 from tools.benchmark.peers import PEERS
 
@@ -59,7 +58,7 @@ def languages(options):
     normalise = BasicTextNormalizer()
     for language in "de", "fr", "es", "it", "ru":
         clips = read_manifest(options.speech / language / "manifest.tsv")
-        heard, _ = transcribe([clip.path for clip in clips], "--model", TRANSDUCER[0], *options.flags)
+        heard, _ = transcribe([clip.path for clip in clips], *options.flags)
         texts = [normalise(" ".join(final["text"] for final in finals)) for finals in heard]
         right = sum(bool(finals) and finals[0]["language"] == language for finals in heard)
         percent = 100 * jiwer.wer([normalise(clip.text) for clip in clips], texts)

@@ -38,16 +38,18 @@ def faster_whisper():
 
 def transformers():
     import torch
-    from transformers import AutoProcessor, ParakeetForCTC
+    from transformers import AutoProcessor, ParakeetForTDT
 
     torch.set_num_threads(1)
     name, revision = DEFAULT
     processor = AutoProcessor.from_pretrained(name, revision=revision)
-    model = ParakeetForCTC.from_pretrained(name, revision=revision, dtype=torch.float32)
+    model = ParakeetForTDT.from_pretrained(name, revision=revision, dtype=torch.float32)
 
     @torch.inference_mode()
     def recognise(audio):
-        return processor.batch_decode(model.generate(**processor(audio, sampling_rate=RATE, return_tensors="pt")))[0]
+        features = processor(audio, sampling_rate=RATE, return_tensors="pt")
+        labels = model.generate(**features, max_new_tokens=2000, decoder_start_token_id=model.config.blank_token_id)
+        return processor.batch_decode(labels.sequences, skip_special_tokens=True)[0]
 
     return recognise
 

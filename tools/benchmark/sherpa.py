@@ -1,11 +1,11 @@
-"""sherpa-onnx on the default model's weights, exported from PyTorch and quantised to 8 bits by onnxruntime."""
+"""sherpa-onnx on the CTC model's weights, exported from PyTorch and quantised to 8 bits by onnxruntime."""
 
 import json
 import tempfile
 
 import platformdirs
 
-from streamasr.models.parakeet.model import DEFAULT, FILES
+from streamasr.models.parakeet.model import CTC, FILES
 from streamasr.store import download
 from streamasr.units import RATE
 
@@ -27,7 +27,7 @@ def export(folder):
         def __init__(self):
             super().__init__()
             self.model = ParakeetForCTC.from_pretrained(
-                DEFAULT[0], revision=DEFAULT[1], dtype=torch.float32, attn_implementation="eager"
+                CTC[0], revision=CTC[1], dtype=torch.float32, attn_implementation="eager"
             )
 
         def forward(self, features, length):
@@ -43,7 +43,7 @@ def export(folder):
     model = onnx.load(folder / "model.onnx")
     onnx.helper.set_model_props(model, {key: str(value) for key, value in METADATA.items()})
     onnx.save(model, folder / "model.onnx")
-    vocab = json.loads((download(*DEFAULT, FILES) / "tokenizer.json").read_bytes())["model"]["vocab"]
+    vocab = json.loads((download(*CTC, FILES) / "tokenizer.json").read_bytes())["model"]["vocab"]
     pieces = [*sorted(vocab, key=vocab.get)[:1024], "<blk>"]
     (folder / "tokens.txt").write_text("".join(f"{piece} {number}\n" for number, piece in enumerate(pieces)), "utf-8")
 

@@ -73,7 +73,7 @@ def kills(_):
                     subprocess.run([*STREAMASR, *arguments], timeout=seconds, **options)
             pair = [subprocess.Popen([*STREAMASR, *arguments], **options) for _ in range(2)]
             yield f"after {len(moments)} kills during {name}, two runs at once exit with {[one.wait() for one in pair]}"
-            subprocess.run(["rm", "-rf", *Path(folder).glob("streamasr/whisper*")], check=True)
+            subprocess.run(["rm", "-rf", *Path(folder).glob("streamasr/parakeet*")], check=True)
 
 
 def milling(pub, over):

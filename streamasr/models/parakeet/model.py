@@ -20,8 +20,8 @@ from streamasr.nn.weights import load_weights, save_weights
 from streamasr.paths import user_path
 from streamasr.store import converted, downloaded, stamp
 
-DEFAULT = "nvidia/parakeet-ctc-0.6b", "ad09ba1cc62743fbc9814de5d2016fca9096485a"
-TRANSDUCER = "nvidia/parakeet-tdt-0.6b-v3", "541d1f99c6b0c3cd0b11a95167540bb8edefd82b"
+CTC = "nvidia/parakeet-ctc-0.6b", "ad09ba1cc62743fbc9814de5d2016fca9096485a"
+DEFAULT = "nvidia/parakeet-tdt-0.6b-v3", "541d1f99c6b0c3cd0b11a95167540bb8edefd82b"
 FILES = "config.json", "tokenizer.json", "model.safetensors"
 LAYOUT = 5
 """Raise this whenever the converted layers change, so that cached ones are built again."""
@@ -74,7 +74,7 @@ def prepare(name: str) -> Path:
     if name != "parakeet" and source.is_dir():
         version = LAYOUT, [stamp(source / file) for file in FILES]
         return converted(str(source), version, lambda target: convert(source, name, target))
-    repository, revision = DEFAULT if name == "parakeet" else (name, dict([DEFAULT, TRANSDUCER]).get(name))
+    repository, revision = DEFAULT if name == "parakeet" else (name, dict([DEFAULT, CTC]).get(name))
 
     def fetch(target: Path) -> None:
         with downloaded(repository, revision, FILES[:1]) as folder:  # A wrong model is refused before its weights come.
@@ -85,13 +85,10 @@ def prepare(name: str) -> Path:
     return converted(repository, (LAYOUT, revision), fetch)
 
 
-def describe(folder: Path) -> Description:
-    return msgspec.json.decode((folder / "model.json").read_bytes(), type=Description)
-
-
 def load_parakeet(name: str, threads: int) -> AcousticModel:
     folder = prepare(name)
-    (config, pieces), network = msgspec.structs.astuple(describe(folder)), load_weights(folder, Network)
+    config, pieces = msgspec.structs.astuple(read_json(folder / "model.json", Description, name))
+    network = load_weights(folder, Network)
     if network.transducer:
         from streamasr.models.parakeet.tdt import ParakeetTdt  # Its kernels and its language model take time to load.
 
