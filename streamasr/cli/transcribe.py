@@ -17,7 +17,7 @@ from streamasr.outputs import Outputs, is_stream
 from streamasr.protocol import Final, Sequencer
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.search.saving import unused_name
-from streamasr.text.continued import join_continued
+from streamasr.text.formats.paragraphs import paragraphs
 from streamasr.text.formats.subtitles import subtitles
 from streamasr.units import RATE, Floats
 
@@ -43,11 +43,14 @@ def tracked_blocks(name: str, track: int, progress: Progress) -> Iterator[Floats
 
 def formatted(finals: Iterable[Final], name: str, form: str, labelled: bool) -> Iterator[str]:
     if form == "text":
-        return (f"{name}: {final.text}" if labelled else final.text for final in join_continued(finals) if final.text)
+        texts = paragraphs(finals)
+        if labelled:
+            return (f"{name}: {text}" for text in texts)
+        return (f"\n{text}" if index else text for index, text in enumerate(texts))
     if form == "json":
         stamped = map(Sequencer().stamp, finals)
         return (msgspec.json.encode(msgspec.to_builtins(final) | {"file": name}).decode() for final in stamped)
-    return subtitles(join_continued(finals), vtt=form == "vtt")
+    return subtitles(finals, vtt=form == "vtt")
 
 
 def destinations(names: list[str], out: str | None, form: str | None) -> tuple[list[Path | None], str]:

@@ -1,33 +1,12 @@
-"""SubRip and WebVTT cues."""
+"""SubRip and WebVTT."""
 
 import html
-import textwrap
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from streamasr.protocol import Final, Seconds
-
-LINE_CHARACTERS = 42
-CUE_CHARACTERS, CUE_SECONDS = 76, 7.0
-
-
-class Cue(NamedTuple):
-    start: Seconds
-    end: Seconds
-    text: str
-
-
-def cues(final: Final) -> Iterator[Cue]:
-    """Split a final into cues of about two lines."""
-    cue = None
-    for word in final.words:
-        text = f"{cue.text} {word.written}".rstrip() if cue else ""
-        if cue and (not word.written or (len(text) <= CUE_CHARACTERS and word.end - cue.start <= CUE_SECONDS)):
-            cue = Cue(cue.start, word.end, text)
-        elif word.written:
-            yield from [cue] if cue else []
-            cue = Cue(word.start, word.end, word.written)
-    yield from [cue] if cue else []
+from streamasr.text.formats.cues import DEFAULT_LAYOUT, cues
+from streamasr.text.formats.cutting import Layout
+from streamasr.text.formats.sentences import label, speaker_name
 
 
 def timestamp(seconds: Seconds, point: str) -> str:
@@ -35,11 +14,20 @@ def timestamp(seconds: Seconds, point: str) -> str:
     return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds // 1000:02}{point}{milliseconds % 1000:03}"
 
 
-def subtitles(finals: Iterable[Final], vtt: bool) -> Iterator[str]:
-    """Yield the blocks of a subtitle file, each ending in a newline and wanting a blank line after it."""
+def subtitles(finals: Iterable[Final], vtt: bool, layout: Layout = DEFAULT_LAYOUT) -> Iterator[str]:
+    """Yield the blocks of a subtitle file, each ending in a newline and wanting a blank line after it.
+
+    WebVTT has a tag for each cue's speaker. In SubRip, the text names whoever takes over.
+    """
     if vtt:
         yield "WEBVTT\n"
-    for number, cue in enumerate((cue for final in finals for cue in cues(final)), 1):
+    speaker = ""
+    for number, cue in enumerate(cues(finals, layout, labelled=not vtt), 1):
         times = " --> ".join(timestamp(seconds, "." if vtt else ",") for seconds in (cue.start, cue.end))
-        text = textwrap.fill(cue.text, LINE_CHARACTERS)
-        yield f"{number}\n{times}\n{html.escape(text, quote=False) if vtt else text}\n"
+        if vtt:
+            voice = f"<v {speaker_name(cue.speaker)}>" if cue.speaker else ""
+            text = voice + html.escape(cue.text, quote=False)
+        else:
+            text = cue.text if cue.speaker == speaker else label(cue.speaker) + cue.text
+        speaker = cue.speaker
+        yield f"{number}\n{times}\n{text}\n"
