@@ -12,7 +12,7 @@ import numpy as np
 import soxr
 
 from streamasr.audio.channels import Mixer
-from streamasr.audio.media import open_media
+from streamasr.audio.media import Media, open_media
 from streamasr.audio.ring import Lost
 from streamasr.audio.timestamps import Timeline, Warn
 from streamasr.errors import StreamasrError
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Media) -> Iterator[None]:
     try:
         yield
     except (av.FFmpegError, OSError) as error:
@@ -62,7 +62,7 @@ def converted(frames: Iterator[av.AudioFrame]) -> Iterator[Floats]:
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
-def read_timed(path: Path, track: int = 0, warn: Warn = log.warning) -> Iterator[Floats | Lost]:
+def read_timed(path: Media, track: int = 0, warn: Warn = log.warning) -> Iterator[Floats | Lost]:
     """Yield an audio track as 16 kHz mono, on the file's own clock. A long stretch with no sound comes as `Lost`.
 
     track: counted from 1, or 0 for the default. warn: told of damage that was passed over, and of a choice of tracks.

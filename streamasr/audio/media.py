@@ -2,7 +2,10 @@
 
 import mmap
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from io import BytesIO
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -20,27 +23,57 @@ STATED_LENGTH = {"aiff", "asf", "avi", "caf", "flac", "flv", "matroska", "mov", 
 MISSING_SECONDS = 0.5
 
 
-def open_media(url: str) -> InputContainer:
-    """The whitelist keeps a playlist off the network. As plain `options`, it would crash av 14 to 16 on an FLV file."""
-    return av.open(url, "r", container_options={"protocol_whitelist": "file,subfile"}, **LENIENT_TAGS)
+@dataclass(frozen=True)
+class InMemory:
+    """A file that is on no disk. As with any other, the end of its name may tell FFmpeg its format."""
+
+    name: str
+    data: bytes
+
+    def __str__(self) -> str:
+        return self.name
+
+    def open(self, start: int, end: int) -> BytesIO:
+        file = BytesIO(self.data[start : end or None])
+        file.name = self.name
+        return file
 
 
-def links(path: Path) -> list[str]:
-    """Return FFmpeg's URL for the file, or one for each link of a chained Ogg file.
+Media = Path | InMemory
+
+
+def open_media(source: str | BytesIO) -> InputContainer:
+    """The whitelist keeps a playlist off the network, and one that came from memory off the disk too.
+    As plain `options`, it would crash av 14 to 16 on an FLV file."""
+    protocols = "file,subfile" if isinstance(source, str) else "none"
+    return av.open(source, "r", container_options={"protocol_whitelist": protocols}, **LENIENT_TAGS)
+
+
+def link_spans(data: bytes | mmap.mmap) -> list[tuple[int, int]]:
+    """Return where each link of a chained Ogg file starts and ends, or the one span of any other. The last end is 0."""
+    starts = [0]
+    if data[: len(OGG_PAGE)] == OGG_PAGE:
+        # A link begins with the first pages of all its tracks, one after another.
+        firsts = [page.start() for page in re.finditer(OGG_FIRST_PAGE, data)]
+        known = {-1, *firsts}
+        starts += [at for at in firsts if data.rfind(OGG_PAGE, 0, at) not in known]
+    return list(zip(starts, [*starts[1:], 0], strict=True))
+
+
+def links(path: Media) -> Iterable[str | BytesIO]:
+    """Return what FFmpeg is to open for the file, or for each link of a chained Ogg file.
 
     A link may have its own rate or codec, which FFmpeg's demuxer refuses or mistimes, according to its version.
     """
-    url, starts = f"file:{path}", [0]  # The prefix keeps a name with a colon a file name.
+    if isinstance(path, InMemory):
+        return starmap(path.open, link_spans(path.data))
+    url, spans = f"file:{path}", []  # The prefix keeps a name with a colon a file name.
     if path.is_file():
         with path.open("rb") as file:
             if file.read(len(OGG_PAGE)) == OGG_PAGE:
                 with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-                    # A link begins with the first pages of all its tracks, one after another.
-                    firsts = [page.start() for page in re.finditer(OGG_FIRST_PAGE, data)]
-                    known = {-1, *firsts}
-                    starts += [at for at in firsts if data.rfind(OGG_PAGE, 0, at) not in known]
-    spans = zip(starts, [*starts[1:], 0], strict=True)
-    return [f"subfile,,start,{start},end,{end},,:{url}" for start, end in spans] if starts[1:] else [url]
+                    spans = link_spans(data)
+    return [f"subfile,,start,{start},end,{end},,:{url}" for start, end in spans] if spans[1:] else [url]
 
 
 def list_tracks(container: InputContainer) -> str:
@@ -51,7 +84,7 @@ def list_tracks(container: InputContainer) -> str:
     return ", ".join(describe(*numbered) for numbered in enumerate(container.streams.audio, 1))
 
 
-def choose_track(container: InputContainer, path: Path, number: int) -> av.AudioStream:
+def choose_track(container: InputContainer, path: Media, number: int) -> av.AudioStream:
     """Tracks count from 1. For 0, choose as FFmpeg does: the one marked as the default, then the most channels."""
 
     def merit(track: av.AudioStream) -> tuple[bool, bool, int]:

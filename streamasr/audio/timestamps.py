@@ -4,13 +4,12 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 from itertools import islice
-from pathlib import Path
 
 import av
 from av.container import InputContainer
 from av.format import Flags
 
-from streamasr.audio.media import choose_track, decode, links, list_tracks, open_media
+from streamasr.audio.media import Media, choose_track, decode, links, list_tracks, open_media
 from streamasr.errors import StreamasrError
 
 MIN_RATE, MAX_RATE = 1000, 768_000
@@ -34,16 +33,16 @@ class Timeline:
     """Yields a track's frames, and the seconds of silence between them. No sound is dropped: where timestamps go
     back, the frames follow on, and the silences after them are shortened to make up for it."""
 
-    def __init__(self, path: Path, track: int, warn: Warn) -> None:
+    def __init__(self, path: Media, track: int, warn: Warn) -> None:
         self._path, self._track, self._warn = path, track, warn
         self._seconds, self._heard = 0.0, False
         self._faults, self._last_fault = 0, -DOUBTFUL_SECONDS
         self._held: list[str] = []
 
     def __iter__(self) -> Iterator[av.AudioFrame | float]:
-        for url in links(self._path):
+        for link in links(self._path):
             try:
-                with open_media(url) as container:
+                with open_media(link) as container:
                     yield from self._follow(container)
             except (av.FFmpegError, StreamasrError):
                 if not self._heard:
