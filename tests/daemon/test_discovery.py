@@ -1,0 +1,42 @@
+"""Nothing here is sent on any interface but loopback."""
+
+import asyncio
+
+import pytest
+from zeroconf import ServiceStateChange
+from zeroconf.asyncio import AsyncServiceBrowser, AsyncZeroconf
+
+from streamasr.daemon.gateways.discovery import announced, reachable
+from streamasr.errors import StreamasrError
+
+WYOMING = "_wyoming._tcp.local."
+
+
+def test_a_browser_finds_the_port_and_sees_it_go():
+    async def browse():
+        changes = asyncio.Queue()
+
+        def changed(name, state_change, **_):
+            if name.endswith(f"-10399.{WYOMING}") and state_change != ServiceStateChange.Updated:
+                changes.put_nowait((name, state_change))
+
+        async with (
+            asyncio.timeout(20),
+            AsyncZeroconf(interfaces=["127.0.0.1"]) as client,
+            AsyncServiceBrowser(client.zeroconf, WYOMING, handlers=[changed]),
+        ):
+            async with announced(["127.0.0.1"], 10399):
+                name, _ = await changes.get()
+                found = await client.async_get_service_info(WYOMING, name)
+                assert (found.parsed_addresses(), found.port) == (["127.0.0.1"], 10399)
+            assert await changes.get() == (name, ServiceStateChange.Removed)
+
+    asyncio.run(browse())
+
+
+def test_only_addresses_that_reach_the_port_are_announced():
+    own = ["127.0.0.1", "192.0.2.7", "198.51.100.7"]
+    assert reachable(["0.0.0.0"], own) == own[1:]
+    assert reachable(["192.0.2.7", "::1"], own) == ["192.0.2.7"]
+    with pytest.raises(StreamasrError, match="IPv4"):
+        asyncio.run(announced(["::1"], 10399).__aenter__())
