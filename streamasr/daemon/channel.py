@@ -13,7 +13,7 @@ from streamasr.audio.ring import Ring
 from streamasr.errors import StreamasrError
 from streamasr.nn.scheduler import Scheduler, Stages
 from streamasr.protocol import Event, Open
-from streamasr.recognition.feeder import Feeder
+from streamasr.recognition.feeder import Command, Feeder
 from streamasr.recognition.setup import Setup
 from streamasr.recognition.stream import Options, Stream
 
@@ -22,6 +22,12 @@ AHEAD_SECONDS = 2.0
 """Audio that comes this much faster than it could be spoken is a file: it gets no partials, and waits its turn."""
 NICENESS = 5
 Deliver = Callable[[Event], None]
+
+
+def lower_priority() -> None:
+    """On Linux, each thread has a priority of its own."""
+    if sys.platform == "linux":
+        os.nice(NICENESS)
 
 
 class Channel:
@@ -66,11 +72,15 @@ class Channel:
 
     async def drained(self, flush: bool = False) -> None:
         """Return once the events of all the audio so far have been delivered."""
+        await self.obey(Stream.flush if flush else lambda _: [])
+
+    async def obey(self, command: Command) -> None:
+        """Give the stream a command after the audio so far, and return once all their events have been delivered."""
         done = self._loop.create_future()
 
         def mark() -> None:
-            if flush and self._feeder:
-                self._feeder.obey(Stream.flush)
+            if self._feeder:
+                self._feeder.obey(command)
             self._loop.call_soon_threadsafe(done.set_result, None)
 
         self._ring.mark(mark)
@@ -117,8 +127,7 @@ class Channel:
         self._loop.call_soon_threadsafe(self._ended.set_result, failure)
 
     def _recognise(self, request: Open, setup: Setup) -> None:
-        if sys.platform == "linux":  # There, each thread has a priority of its own.
-            os.nice(NICENESS)
+        lower_priority()
         stream = Stream(setup, Options(request.name, run_pass=self._run_pass))
         self._feeder = Feeder(stream, self._emit, lambda: self._wants_partials(request))
         try:

@@ -3,15 +3,17 @@
 import asyncio
 import os
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
 from streamasr.daemon.channel import Channel, Deliver
 from streamasr.daemon.publisher import Publisher
+from streamasr.daemon.uploads import Uploads
 from streamasr.errors import StreamasrError
+from streamasr.language.vocabulary import LanguageSettings
 from streamasr.nn.scheduler import Scheduler
 from streamasr.protocol import LOCAL_STREAM, Event, Final, Open, Sequencer
 from streamasr.recognition.listener import Listener
@@ -19,6 +21,7 @@ from streamasr.recognition.setup import Setup, build_setup
 from streamasr.recognition.stream import Stream
 from streamasr.recognition.transcribers import Tap
 from streamasr.settings import Settings
+from streamasr.text.spoken import OovCheck
 from streamasr.units import RATE
 
 IDLE_SECONDS, MAX_MESSAGE_BYTES = 60, 1 << 20
@@ -28,9 +31,18 @@ PRIVATE = {"wake": "", "keywords": "", "lattices": "", "replacements": {}, "earl
 """Settings that are meant for the daemon's own microphone."""
 
 
+class Busy(StreamasrError):
+    """The same request may succeed later."""
+
+
+def language_code(tag: str) -> str:
+    """Return the language of a tag such as de-CH or pt_BR."""
+    return tag.replace("_", "-").partition("-")[0].lower()
+
+
 def settings_for(request: Open, own: Settings) -> Settings:
     changes = PRIVATE | {"grammar": "", "nbest": request.nbest, "endpoint": request.endpoint or own.endpoint}
-    changes |= {"language": request.language or own.language}
+    changes |= {"language": language_code(request.language) or own.language}
     changes |= {"grammar": "grammar", "lm": ""} if request.grammar else {}
     changes |= {"wake": own.wake} if request.microphone else {}  # A tap's grammar must let that phrase pass.
     changes |= {} if request.written else dict.fromkeys(["punctuation", "capitals", "numbers", "drop_fillers"], False)
@@ -42,9 +54,12 @@ class Hub:
 
     def __init__(self, listener: Listener, publisher: Publisher) -> None:
         self.listener, self.publisher = listener, publisher
-        self.scheduler = Scheduler(lanes=max(2, (os.cpu_count() or 1) // listener.settings.threads))
-        self.channels: set[Channel] = set()
         self.counts: Counter[str] = Counter()
+        lanes = max(2, (os.cpu_count() or 1) // listener.settings.threads)
+        self.scheduler = Scheduler(lanes)
+        self._uploads = Uploads(self.scheduler, self.counts, threads=lanes - 1)
+        self._uploading = 0
+        self.channels: set[Channel] = set()
         self.requests: list[Open] = []
         self._compiling, self._compiled_for = asyncio.Lock(), listener.settings
         self._setup = lru_cache(8)(self._new_setup)
@@ -52,6 +67,19 @@ class Hub:
     def _new_setup(self, request: Open) -> Setup:
         settings = settings_for(request, self.listener.settings)
         return build_setup(settings, self.listener.configuration.setup.model, sent=request).without_keywords()
+
+    async def setup(self, request: Open) -> Setup:
+        await self._loaded()
+        async with self._compiling:  # Compiling holds the interpreter's lock, so one at a time is enough.
+            if self._compiled_for is not self.listener.settings:
+                self._compiled_for = self.listener.settings
+                self._setup.cache_clear()
+            return await asyncio.to_thread(self._setup, replace(request, name="-", rate=RATE))
+
+    async def oov_check(self) -> OovCheck:
+        await self._loaded()
+        head, settings = self.listener.configuration.setup.model.head, settings_for(Open(), self.listener.settings)
+        return (await asyncio.to_thread(head.vocabulary, settings.part(LanguageSettings))).oov_reason
 
     async def languages(self) -> Sequence[str]:
         """Return the languages that a client may ask for."""
@@ -66,9 +94,9 @@ class Hub:
     def _check(self, request: Open) -> None:
         most = self.listener.settings.max_streams
         if len(self.requests) >= most:
-            raise StreamasrError(f"the daemon is at its limit of {most} streams (max_streams)")
+            raise Busy(f"the daemon is at its limit of {most} streams (max_streams)")
         if any(channel.backlog > OVERLOAD_SECONDS and not channel.bulk for channel in self.channels):
-            raise StreamasrError("the daemon is behind with the streams that it has")
+            raise Busy("the daemon is behind with the streams that it has")
         if request.publish and request.name in [
             LOCAL_STREAM,
             *(other.name for other in self.requests if other.publish),
@@ -93,12 +121,7 @@ class Hub:
 
         self.requests.append(request)
         try:
-            await self._loaded()
-            async with self._compiling:  # Compiling holds the interpreter's lock, so one at a time is enough.
-                if self._compiled_for is not self.listener.settings:
-                    self._compiled_for = self.listener.settings
-                    self._setup.cache_clear()
-                setup = await asyncio.to_thread(self._setup, replace(request, name="-", rate=RATE))
+            setup = await self.setup(request)
             self.counts["opened"] += 1
             yield setup, numbered
         finally:
@@ -116,6 +139,19 @@ class Hub:
                 self.channels.remove(channel)
                 self.counts["seconds"] += round(channel.heard)
                 await channel.close(finish=False)
+
+    @contextmanager
+    def upload(self) -> Iterator[Uploads]:
+        """Uploads are counted apart, so that they never take a live stream's place."""
+        if self._uploading >= (most := self.listener.settings.max_streams):
+            self.counts["refused"] += 1
+            raise Busy(f"the daemon is at its limit of {most} uploads (max_streams)")
+        self.counts["opened"] += 1
+        self._uploading += 1
+        try:
+            yield self._uploads
+        finally:
+            self._uploading -= 1
 
     async def tap(self, request: Open, deliver: Deliver, opened: Callable[[], None], closed: asyncio.Future) -> None:
         """Search the microphone's frames for a client, until `closed` is done and the last final is delivered."""

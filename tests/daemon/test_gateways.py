@@ -15,7 +15,7 @@ from websockets.sync.client import connect
 from wyoming import asr, audio, info
 from wyoming.client import AsyncClient
 
-from tests.support import AUDIO, FIRST, SAYS_SECOND, SECOND, ServingDaemon, pcm, quiet, streamasr
+from tests.support import AUDIO, FIRST, SAYS_SECOND, SECOND, ServingDaemon, pcm, quiet, speech, streamasr
 
 fetch = build_opener(ProxyHandler({})).open
 
@@ -80,6 +80,13 @@ def test_vosks_protocol(gateways):
     assert last["alternatives"][0]["text"] == SECOND
     with pytest.raises(ConnectionClosed, match="rate"):
         vosk(gateways, AUDIO, sample_rate=5)
+
+
+def test_a_vosk_client_may_name_its_language_and_is_told_it(gateways):
+    answer = vosk(gateways, speech("yes", pause=0.1), sample_rate=16_000, language="de-CH")[-1]
+    assert answer["language"] == "de"
+    with pytest.raises(ConnectionClosed, match="does not know the language 'ja': use auto, or one of bg"):
+        vosk(gateways, quiet(0.1), language="ja")
 
 
 def test_health_and_metrics(gateways):

@@ -1,6 +1,8 @@
 """Damages valid input for each of our parsers. It must then be used, or refused with a StreamasrError."""
 
+import asyncio
 import faulthandler
+import json
 import os
 import random
 import re
@@ -15,21 +17,31 @@ from pathlib import Path
 import numpy as np
 import psutil
 import soxr
+from aiohttp import StreamReader
+from aiohttp.base_protocol import BaseProtocol
 
-from streamasr.audio.files import SAMPLE, read_audio
+from streamasr.audio.files import SAMPLE, read_audio, read_timed
+from streamasr.audio.media import InMemory
+from streamasr.daemon.gateways.openai.form import read_form
+from streamasr.daemon.gateways.openai.hints import Hints, hotwords
+from streamasr.daemon.gateways.openai.session import ClientEvent, Session, decoded
+from streamasr.daemon.gateways.pcm import Converter, Format
 from streamasr.daemon.gateways.zeromq import parse_message
 from streamasr.daemon.server import parse_request
 from streamasr.errors import StreamasrError
 from streamasr.evaluation.manifest import read_manifest, read_times
 from streamasr.language.ngram.arpa import write_arpa
+from streamasr.language.phrases import parse_phrases
 from streamasr.models.trained.file import write_model
 from streamasr.protocol import Open, Request, pack
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.settings import Settings, load_settings
+from streamasr.text.spoken import spoken_words
 from streamasr.training.choice import fit
 from streamasr.training.examples import Example
 from streamasr.training.kneser_ney import estimate
 from streamasr.training.plan import Plan
+from tests.support import encode
 
 SPHINX_DATA, CONFIG = Path("/usr/share/pocketsphinx/test/data"), Path(__file__).parents[2] / "config"
 SECONDS, MEMORY = 60, 3 << 30
@@ -116,12 +128,70 @@ def sphinx(name, *beside):
     return prepare
 
 
+def sent(valid, parse):
+    return table(valid, lambda path: parse(path.read_bytes()))
+
+
+def form_of(**fields):
+    part = '--b\r\nContent-Disposition: form-data; name="{}"; filename="a.wav"\r\n\r\n{}\r\n'
+    return ("".join(part.format(*field) for field in fields.items()) + "--b--\r\n").encode()
+
+
+async def parse_form(data):
+    loop = asyncio.get_running_loop()
+    protocol = BaseProtocol(loop)
+    body = StreamReader(protocol, 1 << 20, loop=loop)
+    body.feed_data(data)
+    body.feed_eof()
+    await read_form({"Content-Type": "multipart/form-data; boundary=b"}, body)
+
+
+def parse_prompt(data):
+    """Whatever is made of a prompt must be a good word list, so a refusal of that is a fault."""
+    *keywords, prompt = data.decode(errors="replace").split("|")
+    known = spoken_words(f"{KEYWORDS} {prompt}")
+    made = hotwords(Hints(prompt=prompt, keywords=keywords), lambda word: "" if word in known else "unknown")
+    assert outcome(lambda: parse_phrases(made, "hotwords", lambda _: "")) == "used"
+
+
+def parse_events(data):
+    update, _, append = data.partition(b"\n")
+    session = Session().updated(decoded(update, ClientEvent).changes())
+    Converter(Format(16_000)).convert(*session.audio.input.format.linear(decoded(append, ClientEvent).samples()))
+
+
+def upload(name, codec):
+    def prepare(folder):
+        path = encode(folder / name, AUDIO[:4000], codec)
+        return [path], lambda: sum(1 for _ in read_timed(InMemory(name, path.read_bytes()), warn=lambda _: None))
+
+    return prepare
+
+
+KEYWORDS = "New York|R2-D2"
+UPLOADS = {"upload.wav": "pcm_s16le", "upload.ogg": "libopus", "upload.m4a": "aac", "upload.webm": "libopus"}
+SESSION = {
+    "format": {"type": "audio/pcm", "rate": 24_000},
+    "transcription": {"model": "any", "languages": ["en"], "prompt": "These", "delay": "low"},
+    "turn_detection": {"type": "server_vad", "silence_duration_ms": 350},
+}
+EVENTS = (
+    {"type": "session.update", "event_id": "1", "session": {"type": "transcription", "audio": {"input": SESSION}}},
+    {"type": "input_audio_buffer.append", "audio": "AAEC" * 20},
+)
 TARGETS = {
     "control": message(
         Request("reload", "run", settings={"beam": 9}),
         lambda frames: Settings().updated(parse_request(frames).settings),
     ),
     "stream": message(Open(hotwords="these"), parse_message),
+    "form": sent(
+        form_of(file="RIFF", stream="true", response_format="srt", **{"keywords[]": "These"}),
+        lambda data: asyncio.run(parse_form(data)),
+    ),
+    "prompt": sent(f"{KEYWORDS}|We met Siobhán at 3.5 GHz. C++, AT&T; 1st: x2".encode(), parse_prompt),
+    "realtime": sent("\n".join(map(json.dumps, EVENTS)).encode(), parse_events),
+    **{name: upload(name, codec) for name, codec in UPLOADS.items()},
     "settings": table((CONFIG / "default.toml").read_bytes(), load_settings),
     "manifest": table(b"path\ttext\tspeaker\ntable\tyes\tx\n", read_manifest),
     "alignments": table(b"path,start,end,label\ntable,0.5,0.75,AH\n", read_times),

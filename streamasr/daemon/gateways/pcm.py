@@ -1,7 +1,9 @@
 """Turns a client's PCM, of any format and cut anywhere, into what a channel takes."""
 
-from typing import Annotated
+from functools import cache
+from typing import Annotated, cast
 
+import av
 import numpy as np
 import soxr
 from msgspec import Meta, Struct
@@ -25,6 +27,18 @@ def decode(data: bytes, width: int) -> Floats:
     if width == 1:
         padded[:, -1] ^= 0x80
     return padded.view("<i4")[:, 0].astype(np.float32) / np.float32(2**31)
+
+
+@cache
+def g711_table(codec: str) -> np.ndarray:
+    decoder = cast(av.AudioCodecContext, av.CodecContext.create(codec, "r"))
+    decoder.sample_rate, decoder.layout = 8000, "mono"
+    return decoder.decode(av.Packet(bytes(range(256))))[0].to_ndarray()[0].astype("<i2")
+
+
+def expand_g711(data: bytes, codec: str) -> bytes:
+    """Return a telephone's samples, in pcm_mulaw or pcm_alaw, as 16-bit ones."""
+    return g711_table(codec)[np.frombuffer(data, np.uint8)].tobytes()
 
 
 class Converter:

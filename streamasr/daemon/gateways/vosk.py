@@ -18,6 +18,7 @@ class Config(msgspec.Struct):
     phrase_list: list[str] | None = None
     words: bool | int = True
     max_alternatives: int = 0
+    language: str = ""
 
     def request(self) -> Open:
         """A phrase list allows its words in any order, since vosk makes of it a bigram model that backs off.
@@ -27,7 +28,8 @@ class Config(msgspec.Struct):
             raise StreamasrError("the phrase_list has no words to listen for")
         choices = " | ".join(sorted(words))
         fields = {"rate": round(self.sample_rate), "grammar": choices and f"public <phrases> = ({choices})+;"}
-        return msgspec.convert(fields | {"nbest": self.max_alternatives, "written": False}, Open)
+        fields |= {"nbest": self.max_alternatives, "language": self.language, "written": False}
+        return msgspec.convert(fields, Open)
 
 
 class Configuration(msgspec.Struct):
@@ -43,12 +45,13 @@ def result(finals: list[Final], config: Config) -> dict[str, Any]:
     words = [word for final in finals for word in final.words]
     timed = [{"conf": word.confidence, "start": word.start, "end": word.end, "word": word.word} for word in words]
     best: dict[str, Any] = {"text": spoken(words)} | ({"result": timed} if config.words and words else {})
+    language = {"language": finals[-1].language} if finals and finals[-1].language else {}
     if not config.max_alternatives:
-        return best
+        return best | language
     others = finals[-1].alternatives if finals else []
     before = words[: len(words) - len(finals[-1].words)] if finals else []
     rivals = [{"confidence": other.score, "text": f"{spoken(before)} {other.text}".strip()} for other in others[1:]]
-    return {"alternatives": [best | {"confidence": others[0].score if others else 0.0}, *rivals]}
+    return {"alternatives": [best | {"confidence": others[0].score if others else 0.0}, *rivals]} | language
 
 
 async def next_message(socket: web.WebSocketResponse) -> bytes | dict[str, Any]:

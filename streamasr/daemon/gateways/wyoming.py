@@ -12,7 +12,7 @@ from wyoming.event import Event, Eventable, async_read_event, async_write_event
 
 from streamasr import protocol
 from streamasr.daemon.gateways.pcm import Converter, Format
-from streamasr.daemon.hub import IDLE_SECONDS, MAX_MESSAGE_BYTES, Hub
+from streamasr.daemon.hub import IDLE_SECONDS, MAX_MESSAGE_BYTES, Hub, language_code
 from streamasr.errors import StreamasrError
 from streamasr.text.continued import join_continued
 from streamasr.units import RATE
@@ -95,7 +95,7 @@ class Conversation:
             if isinstance(found, protocol.Final) and found.text:
                 finals.append(found)
 
-        language = (asked.language or "").replace("_", "-").partition("-")[0].lower()
+        language = language_code(asked.language or "")
         language = language if language in await self._hub.languages() else ""
         async with self._hub.channel(protocol.Open(rate=RATE, language=language, partials=False), deliver) as channel:
             await self._say(asr.TranscriptStart(asked.context, language or None))
