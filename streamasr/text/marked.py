@@ -1,48 +1,39 @@
-"""Writes the words of a model that gives them capitals and marks of its own. Each word's `written` is the model's."""
+"""Writes words by the rules, keeping the capitals and marks that the model gave each in `written`."""
 
 import re
 
 from msgspec.structs import replace
 
 from streamasr.protocol import Word
+from streamasr.text.english.numbers import goes_on
 from streamasr.text.rules import Rules
+from streamasr.text.tokens import STOP, Token, capitalised
 
 PARTS = re.compile(r"(?P<hyphen>-?)(?P<opening>[¿¡]*)(?P<form>.*?)(?P<mark>(?: ?[.,?!:-])*)", re.DOTALL)
-STOP = re.compile(r"[.?!]$")
 MAX_PAUSE, TAIL_WORDS = 5.0, 6
-"""After a longer pause, a new sentence begins. A number may reach back so many words into the utterance before."""
+"""After a longer pause, a new sentence begins. So many words of the utterance before are written again, or more."""
 
 
 def write_marked(rules: Rules, words: list[Word], opens: bool = True, pause: int = 0) -> list[str]:
     """Return an entry for each word. opens: they begin a sentence. pause: how many are of an earlier utterance."""
     parts = [match.groupdict() for word in words if (match := PARTS.fullmatch(word.written))]
-    written, last, done = [""] * len(words), -1, 0
-    marks = rules.settings.punctuation
-
-    def drop_until(end: int) -> None:
-        """A dropped filler takes the commas around it along, and leaves its stop to the word before."""
-        nonlocal opens
-        for part in parts[done:end]:
-            stop = part["mark"] if STOP.search(part["mark"]) else ""
-            if marks and last >= 0 and part["mark"] and not STOP.search(written[last]):
-                written[last] = written[last].removesuffix(",") + stop
-            opens |= bool(stop) or part["form"][:1].isupper()
-
-    for token in rules.tokens([word.word for word in words], pause):
-        drop_until(token.first)
-        first, text = parts[token.first], token.text
-        if not token.fixed and token.end - token.first == 1 and text == words[token.first].word:
-            text = first["form"] if rules.settings.capitals else first["form"].lower()
-        if rules.settings.capitals and (opens or first["form"][:1].isupper()) and text.islower() and not token.fixed:
-            text = text[0].upper() + text[1:]
-        mark = parts[token.end - 1]["mark"].removeprefix("." * text.endswith("."))
-        text = first["opening"] + text + mark if marks else text
-        if first["hyphen"] and last >= 0 and written[last][-1].isalnum():
+    heard = [
+        Token(word.word, at, at + 1, form=part["form"] or word.word, mark=part["mark"], hyphen=bool(part["hyphen"]))
+        for at, (word, part) in enumerate(zip(words, parts, strict=True))
+    ]
+    written, last = [""] * len(words), -1
+    for token in rules.apply(heard, pause):
+        text = token.text if token.fixed else token.form
+        if not (token.fixed or rules.settings.capitals):
+            text = text.lower()
+        elif not token.fixed and opens and last < 0:
+            text = capitalised(text)
+        if rules.settings.punctuation:
+            text = parts[token.first]["opening"] + text + token.mark.removeprefix("." * text.endswith("."))
+        if token.hyphen and last >= 0 and written[last][-1].isalnum():
             written[last] += f"-{text}"
         else:
             written[last := token.first] = text
-        opens, done = False, token.end
-    drop_until(len(words))
     return written
 
 
@@ -52,9 +43,11 @@ def write_after(rules: Rules, words: list[Word], before: list[Word]) -> tuple[li
     own = write_marked(rules, words)
     if not (before and any(own)) or words[0].start - before[-1].end > MAX_PAUSE:
         return own, []
-    if STOP.search(before[-1].written) and not words[0].written[:1].islower():
+    in_number = rules.language == "en" and goes_on(before[-1].word, words[0].word)
+    if STOP.search(before[-1].written) and not (words[0].written[:1].islower() or in_number):
         return own, []
-    starts = [at for at, text in enumerate(write_marked(rules, before)) if text]
-    first = max((at for at in starts if at <= len(before) - TAIL_WORDS), default=0)
-    tail = [*before[first:-1], replace(before[-1], written=before[-1].written.rstrip(".?! "))]
-    return own, write_marked(rules, tail + words, opens=False, pause=len(tail))
+    reopened = replace(before[-1], written=before[-1].written.rstrip(".?! " + "," * in_number))
+    apart = write_marked(rules, before)
+    together = write_marked(rules, [*before[:-1], reopened, *words], opens=False, pause=len(before))
+    starts = [at for at in range(len(before) - TAIL_WORDS + 1) if apart[at] and together[at]]
+    return own, together[max(starts, default=0) :]

@@ -1,18 +1,20 @@
-"""The part of writing that needs no model: replacements, fillers, numbers, and words with one spelling."""
+"""The part of writing that needs no model: the user's replacements, and then the rules of the language."""
 
 from collections.abc import Mapping, Sequence
 from copy import copy
 from typing import NamedTuple
 
-from streamasr.text.english.numbers import write_numbers, write_numbers_across
-from streamasr.text.style import Style
-from streamasr.text.tokens import Replacements, Token
+from streamasr.text import french, german, italian, spanish
+from streamasr.text.english.addresses import write_addresses
+from streamasr.text.english.fillers import drop_fillers
+from streamasr.text.english.letters import write_letters
+from streamasr.text.english.names import write_names
+from streamasr.text.english.numbers import write_numbers
+from streamasr.text.english.signs import write_signs
+from streamasr.text.plain_numbers import write_plain_numbers
+from streamasr.text.tokens import Replacements, Token, merged, without
 
-FILLERS = {"uh", "um", "uhm", "umm", "er", "erm", "hmm", "hm", "mm", "mmm"}
-NAMES = "I I'm I'd I'll I've Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February April June"
-NAMES += " July September October November December"
-CAPITALISED = {name.lower(): name for name in NAMES.split()}
-CAPITALISED |= {"mister": "Mr.", "mr": "Mr.", "missus": "Mrs.", "mrs": "Mrs.", "dr": "Dr.", "ok": "OK"}
+PLAIN_NUMBERS = {language.NUMBERS.code: language.NUMBERS for language in (french, german, italian, spanish)}
 
 
 class TextSettings(NamedTuple):
@@ -25,33 +27,33 @@ class TextSettings(NamedTuple):
 class Rules:
     def __init__(self, settings: TextSettings, replacements: Mapping[str, str]) -> None:
         self.settings, self._replacements = settings, Replacements(replacements)
-        self._english = True
+        self.language = "en"
 
     def for_language(self, language: str) -> "Rules":
-        """Fillers, numbers and the words with one spelling are English ones."""
         rules = copy(self)
-        rules._english = language == "en"
+        rules.language = language
         return rules
 
     def tokens(self, words: Sequence[str], pause: int = 0) -> list[Token]:
-        """pause: how many of the words belong to an earlier utterance."""
-        settings, tokens = self.settings, [token for token in self._replacements.tokens(words) if token.text]
-        if not self._english:
-            return tokens
-        if settings.drop_fillers:
-            tokens = [token for token in tokens if token.fixed or token.text not in FILLERS]
-        if settings.numbers:
-            cut = sum(token.first < pause for token in tokens)
-            tokens = write_numbers_across(tokens[:cut], tokens[cut:]) if cut else list(write_numbers(tokens))
-        if settings.capitals:
-            tokens = [t if t.fixed else t._replace(text=CAPITALISED.get(t.text, t.text)) for t in tokens]
+        """Apply the rules to words that have no capitals or marks."""
+        return self.apply([Token(word, at, at + 1, form=word) for at, word in enumerate(words)], pause)
+
+    def apply(self, heard: Sequence[Token], pause: int = 0) -> list[Token]:
+        """heard: a token for each word. pause: how many of them belong to an earlier utterance."""
+        tokens = [
+            merged(heard[found.first : found.end], found.text, fixed=True) if found.fixed else heard[found.first]
+            for found in self._replacements.tokens([token.text for token in heard])
+        ]
+        tokens = without(tokens, {at for at, token in enumerate(tokens) if not token.text})
+        if self.language == "en":
+            return self._english(tokens, pause)
+        if self.settings.numbers and self.language in PLAIN_NUMBERS:
+            return write_plain_numbers(tokens, PLAIN_NUMBERS[self.language])
         return tokens
 
-    def write(self, words: Sequence[str], styles: Sequence[Style], pause: int = 0) -> list[str]:
-        """Return an entry for each word: a token stands at its first word, and the others are empty."""
-        written = [""] * len(words)
-        for token in self.tokens(words, pause):
-            capital = styles[token.first].capital and self.settings.capitals
-            mark = styles[token.end - 1].mark if self.settings.punctuation else ""
-            written[token.first] = Style(capital, mark).apply(token.text)
-        return written
+    def _english(self, tokens: list[Token], pause: int) -> list[Token]:
+        if self.settings.drop_fillers:
+            tokens = drop_fillers(tokens)
+        if self.settings.numbers:
+            tokens = write_addresses(write_signs(write_numbers(write_letters(tokens), pause)))
+        return write_names(tokens) if self.settings.capitals else tokens

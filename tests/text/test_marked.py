@@ -1,13 +1,9 @@
 import pytest
 
-from streamasr.protocol import Word
 from streamasr.text.continued import text_of
 from streamasr.text.marked import write_after, write_marked
 from streamasr.text.rules import Rules, TextSettings
-
-
-def words(text, start=0):
-    return [Word(form.strip("-¿.,?!").lower(), start, start, 1, form) for form in text.split()]
+from tests.text.writing import words
 
 
 @pytest.mark.parametrize(
@@ -40,6 +36,12 @@ def test_other_languages_are_spared_the_english_rules(language, text):
     ("before", "after", "seconds", "joined"),
     [
         ("It costs twenty.", "five dollars.", 1, "It costs $25."),
+        ("It was three hundred.", "Thousand dollars.", 1, "It was $300,000."),
+        ("It was three hundred,", "thousand dollars.", 1, "It was $300,000."),
+        ("It rose by five.", "Percent.", 1, "It rose by 5%."),
+        ("I am twenty.", "Five people came.", 1, ""),
+        ("We saw twenty,", "five, and ten.", 1, "We saw 20, five, and 10."),
+        ("Meet me at four thirty in the big hall there.", "or later.", 1, "4:30 in the big hall there or later."),
         ("We met,", "Anna said.", 1, "We met, Anna said."),
         ("We met.", "Anna left.", 1, ""),
         ("We met,", "and left.", 6, ""),

@@ -1,70 +1,8 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from num2words import num2words
 
 from streamasr.text.rules import Rules, TextSettings
 from streamasr.text.spoken import spoken_words
-from streamasr.text.style import Style
-
-
-def written(spoken, replacements=(), **changes):
-    words = spoken.split()
-    return " ".join(
-        filter(None, Rules(TextSettings(**changes), dict(replacements)).write(words, [Style()] * len(words)))
-    )
-
-
-@pytest.mark.parametrize(
-    ("spoken", "text"),
-    [
-        ("twenty five dollars and five cents", "$25.05"),
-        ("one dollar", "$1"),
-        ("a thousand euros", "€1,000"),
-        ("one point five million dollars", "$1.5 million"),
-        ("three million people", "3 million people"),
-        ("it weighs twelve pounds", "it weighs 12 pounds"),
-        ("five percent or two point five per cent", "5% or 2.5%"),
-        ("at three oh five", "at 3:05"),
-        ("nine thirty a m or seven pm", "9:30 AM or 7 PM"),
-        ("by six o'clock", "by 6 o'clock"),
-        ("march third twenty twenty four", "March 3rd, 2024"),
-        ("on may first", "on May 1st"),
-        ("the twenty first of june nineteen oh five", "the 21st of June 1905"),
-        ("in the nineteen eighties", "in the 1980s"),
-        ("call five five five oh one double two", "call 5550122"),
-        ("her fifteenth book has forty two thousand words", "her 15th book has 42,000 words"),
-        ("see page five", "see page 5"),
-        ("um i think uh mister hale came on monday", "I think Mr. hale came on Monday"),
-    ],
-)
-def test_spoken_forms_are_written(spoken, text):
-    assert written(spoken) == text
-
-
-@pytest.mark.parametrize(
-    "prose",
-    [
-        "no one knows",
-        "one of them",
-        "wait a second",
-        "you may first ask",
-        "hundreds of people and a million reasons",
-        "two or three",
-        "oh no",
-        "at one point we left",
-        "one by one",
-    ],
-)
-def test_prose_is_left_alone(prose):
-    assert written(prose) == prose
-
-
-@settings(derandomize=True, max_examples=200, deadline=None)
-@given(st.integers(1, 999_999), st.integers(1, 99))
-def test_any_amount_that_num2words_says_is_read_back(dollars, cents):
-    spoken = " ".join(spoken_words(f"{num2words(dollars)} dollars and {num2words(cents)} cents"))
-    assert written(spoken) == f"${dollars:,}.{cents:02}"
+from tests.text.writing import written
 
 
 @pytest.mark.parametrize(
@@ -93,9 +31,12 @@ def test_any_amount_that_num2words_says_is_read_back(dollars, cents):
     ],
 )
 def test_only_an_unfinished_number_goes_on_after_a_pause(before, after, text):
-    words = f"{before} {after}".split()
-    entries = Rules(TextSettings(), {}).write(words, [Style()] * len(words), pause=len(before.split()))
-    assert " ".join(filter(None, entries)) == text
+    assert written(f"{before} {after}", pause=len(before.split())) == text
+
+
+def test_a_token_says_which_words_it_stands_for():
+    tokens = Rules(TextSettings(), {}).tokens(["um", "pay", "twenty", "five", "dollars", "now"])
+    assert [token[:3] for token in tokens] == [("pay", 1, 2), ("$25", 2, 5), ("now", 5, 6)]
 
 
 def test_each_rule_can_be_turned_off():
@@ -105,7 +46,7 @@ def test_each_rule_can_be_turned_off():
 
 def test_the_longest_replacement_wins_and_is_final():
     replacements = {"new york": "NY", "new york times": "NYT", "formula one": "formula one"}
-    assert written("new york times on formula one percent", replacements) == "NYT on formula one percent"
+    assert written("new york times on formula one percent", replacements=replacements) == "NYT on formula one percent"
 
 
 def test_written_text_is_turned_into_spoken_words():
