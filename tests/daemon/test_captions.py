@@ -1,47 +1,319 @@
-"""The captions page, in Chromium."""
+"""The captions page, in Chromium, against whole daemons."""
 
+import io
+import re
 import shutil
+import signal
+import subprocess
+import tempfile
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+import av
+import numpy as np
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from streamasr.client.remote import RemoteStream
-from tests.support import SAYS_FIRST, SAYS_SECOND, ServingDaemon, needs, pcm, quiet
+from streamasr.protocol import Gap
+from tests.daemon.scripted import Link, ScriptedDaemon, final, partial
+from tests.support import SAYS_FIRST, SAYS_SECOND, needs, pcm, quiet, until
+
+ROOT = Path(__file__).parents[2]
+MARKUP = "<img src=x onerror=alert(1)>"
+PHONE = {"viewport": {"width": 390, "height": 750}, "is_mobile": True, "has_touch": True}
+LOST = "[The connection was lost here]"
 
 
-def test_the_captions_page(runtime, free_ports, tmp_path):
+@pytest.fixture(scope="module")
+def browser():
     needs("chromium")
-    markup = "<img src=x onerror=alert(1)>"
-    (runtime / "settings.toml").write_text(f'replacements = {{ computer = "{markup}" }}')
-    flags = (
-        "--model=sphinx",
-        "--input=-",
-        f"--config={runtime}/settings.toml",
-        f"--websocket=127.0.0.1:{free_ports(1)[0]}",
-    )
+    expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--no-proxy-server"]
-        ).new_page()
-        expect.set_options(timeout=30_000)
-        with ServingDaemon(runtime, *flags) as daemon:
-            page.goto(daemon.status["captions"])
-            expect(page.locator("#state")).to_have_text("listening")
-            daemon.hears(quiet(1), SAYS_SECOND, quiet(1))
-            expect(page.locator("#finals")).to_contain_text(f"on this {markup} can")
-        expect(page.locator("#state")).to_have_text("reconnecting")
-        with (
-            ServingDaemon(runtime, *flags) as daemon,
-            RemoteStream(daemon.local, name="<b>hall</b>", publish=True) as stream,
-        ):
-            expect(page.locator("#state")).to_have_text("listening")
-            stream.feed(pcm(quiet(0.3), SAYS_FIRST[:24_000]))
-            expect(page.locator("#partials .name")).to_have_text("<b>hall</b>")
-            expect(page.locator(".tentative")).to_have_css("opacity", "0.5")
-            assert page.locator("main img, main b").count() == 0
-            page.screenshot(path=tmp_path / "captions.png")
-            with page.expect_download() as download:
-                page.click("#save")
-            assert markup in Path(download.value.path()).read_text()
-            page.goto(f"{daemon.status['captions']}&transparent")
-            expect(page.locator("body")).to_have_css("background-color", "rgba(0, 0, 0, 0)")
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--no-proxy-server"])
+
+
+@pytest.fixture(scope="module")
+def running():
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "settings.toml").write_text(f'replacements = {{ computer = "{MARKUP}" }}')
+        with ScriptedDaemon(folder, f"--config={folder}/settings.toml") as daemon:
+            yield daemon
+
+
+@pytest.fixture
+def daemon(running):
+    running.client.command("forget")
+    return running
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a link. No script may fail, and nothing may be asked of another site."""
+    contexts, faults = [], []
+
+    def open_page(link, state="Listening", **options):
+        contexts.append(browser.new_context(**options))
+        page, site = contexts[-1].new_page(), re.match(r"\w+://[^/]+/", link)[0]
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda request: request.url.startswith(site) or faults.append(request.url))
+        page.goto(link)
+        shows(page, state)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def shows(page, state):
+    expect(page.locator("[role=status]")).to_contain_text(state)
+
+
+def soon_shows(page, state):
+    """Within 3 s. Playwright's own waits look only once a second."""
+    page.wait_for_function("text => state.textContent.includes(text)", arg=state, polling=20, timeout=3000)
+
+
+def reads(page, *lines):
+    """Wait for these lines, apart from the note that earlier tests' are gone."""
+    expect(page.locator("#finals p:visible").filter(has_not_text="Earlier captions")).to_have_text(list(lines))
+
+
+def saved(page):
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save").click()
+    return [line for line in Path(download.value.path()).read_text().splitlines() if "Earlier captions" not in line]
+
+
+def sentences(count):
+    return [f"This is sentence number {number} of a talk that goes on for hours." for number in range(count)]
+
+
+def test_speech_is_shown_and_stays_text(daemon, visit):
+    page = visit(daemon.status["captions"])
+    daemon.hears(quiet(1), SAYS_SECOND, quiet(1))
+    expect(page.get_by_role("log")).to_contain_text(f"on this {MARKUP} can")
+    with RemoteStream(daemon.local, name="<b>hall</b>", publish=True) as stream:
+        stream.feed(pcm(quiet(0.3), SAYS_FIRST[:24_000]))
+        expect(page.locator("#partials .name")).to_have_text("<b>hall</b>:")
+        assert page.locator("main img, main b").count() == 0
+        stream.close()
+    assert MARKUP in saved(page)[0]
+
+
+def test_a_late_page_gets_history_once_and_a_reload_loses_nothing(daemon, visit):
+    daemon.publishes("One.", "One.", final("Two.", speaker="2"), final("Three.", stream="hall", language="de"))
+    page, lines = visit(daemon.status["captions"]), ["One.", "One.", "Speaker 2: Two.", "hall: Three."]
+    reads(page, *lines)
+    expect(page.locator("[lang=de]")).to_have_text("Three.")
+    page.reload()
+    daemon.publishes("Four.")
+    reads(page, *lines, "Four.")
+    assert saved(page) == [*lines, "Four."]
+
+
+def test_a_sentence_that_goes_on_is_written_as_one_and_read_out_once(daemon, visit):
+    page, joined = visit(daemon.status["captions"]), ["costs", "$300,000.", "", "", ""]
+    expect(page.get_by_role("log")).to_have_attribute("aria-live", "polite")
+    page.evaluate(
+        """() => {
+            window.added = [];
+            const note = (changes) => added.push(...changes.flatMap((change) => [...change.addedNodes]).map(text));
+            const text = (node) => node.textContent;
+            new MutationObserver(note).observe(finals, { childList: true, subtree: true });
+        }"""
+    )
+    daemon.publishes("It costs 300. _", partial("$1,000. _", 0, joined))
+    expect(page.locator("#partials")).to_have_text("$300,000.")
+    daemon.publishes(final("$1,000. _", joined), final("Really?", ["", "really?"], speaker="2"))
+    reads(page, "It costs $300,000.", "Speaker 2: Really?")
+    assert page.evaluate("added") == ["It costs 300.", " $300,000.", "Speaker 2: Really?"]
+    assert saved(page) == ["It costs $300,000.", "Speaker 2: Really?"]
+    expect(page.locator("#partials")).to_be_empty()
+
+
+@pytest.mark.parametrize("way", ["wheel", "keys", "touch"])
+def test_the_view_stays_where_it_is_put(daemon, visit, way):
+    daemon.publishes(*sentences(60))
+    page = visit(daemon.status["captions"], **(PHONE if way == "touch" else {}))
+    last, back = page.locator("#finals p").last, page.get_by_role("button", name="Back to live")
+    expect(last).to_be_in_viewport(ratio=1)
+    expect(back).to_be_hidden()
+    if way == "wheel":
+        page.mouse.wheel(0, -600)
+    elif way == "keys":
+        page.keyboard.press("PageUp")
+    else:
+        touch = page.context.new_cdp_session(page)
+        for kind, y in ("Start", 100), *(("Move", y) for y in (200, 400, 500, 500)), ("End", 0):
+            points = [{"x": 200, "y": y}] if y else []
+            touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    expect(back).to_be_visible()
+    until(lambda: page.evaluate("new Promise(done => (top => setTimeout(() => done(top == scrollY), 150))(scrollY))"))
+    place = page.evaluate("scrollY")
+    daemon.publishes("More.", partial("and more", 1))
+    expect(page.locator("#partials")).to_have_text("and more")
+    assert page.evaluate("scrollY") == place
+    back.click()
+    daemon.publishes("The end.")
+    expect(last).to_have_text("The end.")
+    expect(last).to_be_in_viewport(ratio=1)
+    expect(back).to_be_hidden()
+
+
+def test_thousands_of_sentences_are_all_kept(daemon, visit):
+    daemon.publishes(*(lines := sentences(4000)), "The end.")
+    page = visit(daemon.status["captions"])
+    for _ in range(2):
+        expect(page.locator("#finals p").last).to_have_text("The end.")
+        expect(page.locator("#finals p").last).to_be_in_viewport()
+        page.reload()
+    assert saved(page) == [*lines, "The end."]
+
+
+def test_the_overlay_is_two_lines_on_black_and_nothing_else(daemon, visit):
+    daemon.publishes(*sentences(12), partial(" ".join(sentences(3)), 5))
+    page = visit(f"{daemon.status['captions']}&transparent", viewport={"width": 1920, "height": 1080})
+    expect(page.locator("#finals p").last).to_be_visible()
+    with av.open(io.BytesIO(page.screenshot(omit_background=True))) as picture:
+        pixels = next(picture.decode()).to_ndarray(format="rgba")
+    covered, lit = pixels[..., 3] > 0, (pixels[..., 3] > 0) & (pixels[..., :3].min(axis=2) > 128)
+    assert np.flatnonzero(covered.any(axis=1))[[0, -1]] == pytest.approx([880, 1015], abs=5)
+    assert np.count_nonzero(np.diff(lit.any(axis=1))) == 4  # The top and the bottom of each line.
+    assert (pixels[..., 3][covered] == 255).mean() > 0.98
+    assert pixels[covered][:, :3].mean() < 60
+    daemon.publishes("The end.")
+
+
+def contrast(page, selector):
+    """WCAG's ratio between an element's text and the page."""
+
+    def luminance(selector, name):
+        colour = page.locator(selector).last.evaluate(f"element => getComputedStyle(element).{name}")
+        levels = np.array(re.findall(r"\d+", colour), float) / 255
+        return np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4) @ [0.2126, 0.7152, 0.0722]
+
+    dark, light = sorted([luminance(selector, "color"), luminance("body", "backgroundColor")])
+    return (light + 0.05) / (dark + 0.05)
+
+
+def test_size_and_colours_follow_the_system_and_can_be_chosen(daemon, visit):
+    page = visit(daemon.status["captions"], color_scheme="light")
+    body, main = page.locator("body"), page.get_by_role("main")
+    daemon.publishes(final("Hello.", speaker="1"), partial("and so", 1))
+    for media, colour in ({}, "255"), ({"color_scheme": "dark"}, "17"), ({"contrast": "more"}, "0"):
+        page.emulate_media(**media)
+        expect(body).to_have_css("background-color", f"rgb({colour}, {colour}, {colour})")
+        assert min(contrast(page, selector) for selector in ("#finals p", ".name", ".tentative", "#state")) >= 7
+    daemon.publishes("And so on.")
+    page.get_by_label("Colours").select_option("light")
+    page.get_by_role("button", name="larger text").click()
+    page.reload()
+    expect(body).to_have_css("background-color", "rgb(255, 255, 255)")
+    expect(main).to_have_css("font-size", "33.6px")
+    page.set_viewport_size({"width": 195, "height": 375})  # A phone at 200% has half as many CSS pixels.
+    expect(main).to_have_css("font-size", "33.6px")
+    expect(page.get_by_text("And so on.")).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 195
+
+
+def test_a_frozen_daemon_shows_within_three_seconds(daemon, visit):
+    page = visit(daemon.status["captions"])
+    daemon.process.send_signal(signal.SIGSTOP)
+    try:
+        soon_shows(page, "No connection")
+        expect(page.locator("footer")).to_have_css("background-color", "rgb(170, 0, 0)")
+    finally:
+        daemon.process.send_signal(signal.SIGCONT)
+    shows(page, "Listening")
+
+
+def test_a_link_that_dies_silently_shows_and_what_was_missed_is_fetched(daemon, visit):
+    with closing(Link(daemon.web)) as link:
+        page = visit(f"http://{link.address}/#token={daemon.token}")
+        daemon.publishes("Before.")
+        reads(page, "Before.")
+        link.die()
+        daemon.publishes("During.")
+        soon_shows(page, "No connection")
+        link.recover()
+        shows(page, "Listening")
+        daemon.publishes("After.")
+        reads(page, "Before.", LOST, "During.", "After.")
+
+
+def test_pauses_and_lost_sound_are_shown_and_marked(daemon, visit):
+    page = visit(daemon.status["captions"])
+    daemon.client.command("pause")
+    soon_shows(page, "Paused")
+    daemon.client.command("resume")
+    soon_shows(page, "Listening")
+    daemon.publishes(Gap(1, 4, "overrun"))
+    reads(page, "[Paused here]", "[3 s of sound were lost here]")
+
+
+def test_a_named_stream_has_its_own_state_and_words(daemon, visit):
+    page = visit(f"{daemon.status['captions']}&stream=stage", "Waiting for the stream “stage”")
+    with ExitStack() as stack:
+        daemon.client.command("pause")
+        stack.callback(daemon.client.command, "resume")
+        stream = stack.enter_context(RemoteStream(daemon.local, name="stage", publish=True))
+        stream.feed(pcm(quiet(0.5)))
+        soon_shows(page, "Listening")
+        daemon.publishes("In the office.", final("On the stage.", stream="stage"))
+        reads(page, "On the stage.")
+        stream.close()
+    soon_shows(page, "Waiting")
+
+
+def test_a_stop_a_new_token_and_a_restart(runtime, free_ports, visit):
+    flags = f"--websocket=127.0.0.1:{free_ports(1)[0]}", "--history=0"
+    with ScriptedDaemon(runtime, *flags) as daemon:
+        page = visit(daemon.status["captions"])
+        daemon.publishes("Before.")
+        reads(page, "Before.")
+        page.reload()
+        shows(page, "Listening")
+        daemon.client.command("stop")
+        soon_shows(page, "stopped")
+        daemon.process.wait(20)
+    (runtime / "streamasr/keys/token").unlink()
+    shows(page, "stopped")
+    with ScriptedDaemon(runtime, *flags) as daemon:
+        daemon.publishes("Too early.")
+        soon_shows(page, "Ask for a new link")
+        page.goto(daemon.status["captions"])
+        shows(page, "Listening")
+        daemon.publishes(final("After.", ["early", "after."]))
+        reads(page, "Before.", "[Captions were restarted here]", "[Some captions may be missing here]", "After.")
+
+
+def test_the_token_may_follow_a_question_mark(daemon, visit):
+    page = visit(f"http://{daemon.web}/?token={daemon.token}&size=200")
+    assert page.url == f"http://{daemon.web}/#token={daemon.token}&size=200"
+    expect(page.get_by_role("main")).to_have_css("font-size", "56px")
+    daemon.publishes("A secret.")
+    assert "secret" not in visit(f"http://{daemon.web}/", "token is missing").content()
+
+
+def test_behind_nginx_with_tls(daemon, visit, runtime, free_ports):
+    needs("nginx", "openssl")
+    names = "-keyout", runtime / "key.pem", "-out", runtime / "certificate.pem", "-subj", "/CN=localhost"
+    curve = "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1"
+    subprocess.run(["openssl", "req", "-x509", "-nodes", *curve, *names], check=True, capture_output=True)
+    config = re.sub(r"# (server \{| +\w.*;|\})\n", r"\1\n", (ROOT / "config/nginx.conf").read_text())
+    config = re.sub(r"server \{ listen .*", "", config).replace("/etc/ssl/streamasr", str(runtime))
+    front = f"127.0.0.1:{free_ports(1)[0]}"
+    (runtime / "nginx.conf").write_text(config.replace("8443", front).replace("127.0.0.1:2701", daemon.web))
+    own = f"daemon off; master_process off; pid {runtime}/pid;"
+    with subprocess.Popen(["nginx", "-c", runtime / "nginx.conf", "-e", "stderr", "-g", own]) as nginx:
+        try:
+            until((runtime / "pid").exists)
+            page = visit(f"https://{front}/#token={daemon.token}", ignore_https_errors=True)
+            daemon.publishes("Over TLS.")
+            reads(page, "Over TLS.")
+        finally:
+            nginx.kill()
+    soon_shows(page, "No connection")

@@ -1,15 +1,10 @@
 """The WebSocket port: vosk's protocol, OpenAI's API, the captions page and its feed, health and metrics."""
 
-import asyncio
 import logging
-import re
 import secrets
 from collections.abc import Iterator
-from contextlib import suppress
-from math import inf
-from pathlib import Path
+from functools import partial
 
-import msgspec
 import prometheus_client
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -19,16 +14,14 @@ from prometheus_client.registry import Collector
 
 from streamasr.addresses import is_loopback
 from streamasr.daemon.gateways import vosk
+from streamasr.daemon.gateways.captions import feed
+from streamasr.daemon.gateways.captions.page import FILES, page_file
 from streamasr.daemon.gateways.handshake import accept, offered_token
 from streamasr.daemon.gateways.openai.api import add_api
 from streamasr.daemon.hub import IDLE_SECONDS, MAX_MESSAGE_BYTES, Hub
 from streamasr.keys import token
-from streamasr.protocol import Event, Final, Partial, Status
 
-PAGE = Path(__file__).with_name("captions")
-PUBLIC = "/captions.css", "/captions.js", "/health"
-HEADERS = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'", "Referrer-Policy": "no-referrer"}
-QUEUED_EVENTS = 200
+PUBLIC = *FILES, "/health"
 CLIENTS_FAULTS = ConnectionError, HttpProcessingError, web.RequestPayloadError, UnicodeEncodeError
 """The last comes of a header that is not UTF-8, when aiohttp quotes it in a refusal."""
 LOG = logging.getLogger(__name__)
@@ -70,10 +63,10 @@ class Site:
         prometheus_client.ProcessCollector(registry=self._registry)
         self.application = web.Application(middlewares=[self._admit])
         add_api(self.application, hub)
-        routes = {
+        routes: dict[str, Handler] = {
             "/health": self._health,
             "/metrics": self._metrics,
-            "/captions": self._captions,
+            "/captions": partial(feed.serve, hub),
             "/{path:.*}": self._root,
         }
         self.application.add_routes([web.get(path, handler) for path, handler in routes.items()])
@@ -90,7 +83,7 @@ class Site:
             raise web.HTTPForbidden(text="this origin is not among the daemon's 'origins'")
         # A page whose own name was pointed at this machine is of the same origin, but asks for that name.
         local = not self._guarded and (origin is None or asks_for_loopback(request))
-        if request.path == "/captions" or not (local or (request.path in ("/", *PUBLIC) and not upgrade)):
+        if request.path == "/captions" or not (local or (request.path in PUBLIC and not upgrade)):
             given = offered_token(request)
             if not secrets.compare_digest(given.encode(errors="replace"), self.token.encode()):
                 raise web.HTTPUnauthorized(text="the token is missing or wrong")
@@ -98,9 +91,7 @@ class Site:
 
     async def _root(self, request: web.Request) -> web.StreamResponse:
         if "Upgrade" not in request.headers:
-            if request.path not in ("/", *PUBLIC):
-                raise web.HTTPNotFound
-            return web.FileResponse(PAGE / (request.path[1:] or "index.html"), headers=HEADERS)
+            return page_file(request)
         socket = await accept(request, receive_timeout=IDLE_SECONDS, max_msg_size=MAX_MESSAGE_BYTES)
         await vosk.serve(self._hub, socket)
         return socket
@@ -114,30 +105,3 @@ class Site:
     async def _metrics(self, _: web.Request) -> web.Response:
         headers = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
         return web.Response(body=prometheus_client.generate_latest(self._registry), headers=headers)
-
-    async def _captions(self, request: web.Request) -> web.WebSocketResponse:
-        """Send the finals `since` a Unix time, then what is published. A page that falls behind is dropped."""
-        socket, events = await accept(request, heartbeat=10, max_msg_size=1024), asyncio.Queue[Event]()
-        loop, publisher = asyncio.get_running_loop(), self._hub.publisher
-        since = float(given) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", given := request.query.get("since", "")) else inf
-
-        def watch(event: Event) -> None:
-            if isinstance(event, Partial | Final | Status):
-                loop.call_soon_threadsafe(events.put_nowait, event)
-
-        async def forward() -> None:
-            with suppress(ConnectionError, TimeoutError):
-                for final in publisher.finals_after(since):
-                    await asyncio.wait_for(socket.send_str(msgspec.json.encode(final).decode()), 10)
-                while events.qsize() < QUEUED_EVENTS:
-                    await asyncio.wait_for(socket.send_str(msgspec.json.encode(await events.get()).decode()), 10)
-            await socket.close(drain=False)
-
-        publisher.watchers |= {watch}
-        forwarding = asyncio.create_task(forward())
-        try:
-            await socket.receive()
-        finally:
-            publisher.watchers -= {watch}
-            forwarding.cancel()
-        return socket

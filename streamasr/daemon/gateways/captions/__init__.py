@@ -1,0 +1,1 @@
+"""The captions page, and the feed that it reads."""
