@@ -4,6 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from streamasr.audio.files import SAMPLE
@@ -13,7 +14,7 @@ from streamasr.evaluation.manifest import read_manifest
 from streamasr.language.ngram.arpa import read_arpa
 from streamasr.training.examples import Example
 from streamasr.training.recordings import Recordings
-from tests.support import SAYS_SECOND, SECOND, STREAMASR, encode
+from tests.support import FIRST, SAYS_FIRST, SAYS_SECOND, SECOND, STREAMASR, encode, quiet, speech
 
 
 @pytest.fixture(autouse=True)
@@ -81,6 +82,14 @@ def test_a_bad_input_keeps_its_old_transcript_and_the_rest_are_done(loaded, caps
 def test_out_names_a_file_and_its_format_or_a_folder(loaded, out, path, start):
     assert main(["transcribe", "talk.wav", "--out", out]) == 0
     assert Path(path).read_text().startswith(start)
+
+
+def test_text_is_paragraphs_and_each_line_of_several_files_is_named(loaded, capsys):
+    encode("two.wav", np.concatenate([SAYS_FIRST, quiet(1), SAYS_SECOND, quiet(3), speech("question")]))
+    assert main(["transcribe", "two.wav"]) == 0
+    assert capsys.readouterr().out.lower() == f"{FIRST}. {SECOND}.\n\nwhere did you put the keys?\n"
+    assert main(["transcribe", "talk.wav", "two.wav"]) == 0
+    assert [line.split(": ")[0] for line in capsys.readouterr().out.splitlines()] == ["talk.wav", "two.wav", "two.wav"]
 
 
 def test_a_chosen_track_is_transcribed_at_its_own_times(loaded, capsys):

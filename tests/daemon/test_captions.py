@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import av
@@ -173,6 +173,18 @@ def test_thousands_of_sentences_are_all_kept(daemon, visit):
     assert saved(page) == [*lines, "The end."]
 
 
+def test_a_reload_with_too_little_storage_keeps_the_newest_and_says_so(daemon, visit):
+    page = visit(daemon.status["captions"])
+    page.evaluate("sessionStorage.filler = 'x'.repeat(5 * 2 ** 20 - 5000)")
+    daemon.publishes(*(lines := sentences(100)))
+    expect(page.locator("#finals p").last).to_have_text(lines[-1])
+    page.reload()
+    expect(page.locator("#finals p").first).to_have_text("[Earlier captions are no longer kept]")
+    kept = saved(page)
+    assert 10 < len(kept) < 100
+    assert kept == lines[-len(kept) :]
+
+
 def test_the_overlay_is_two_lines_on_black_and_nothing_else(daemon, visit):
     daemon.publishes(*sentences(12), partial(" ".join(sentences(3)), 5))
     page = visit(f"{daemon.status['captions']}&transparent", viewport={"width": 1920, "height": 1080})
@@ -184,7 +196,6 @@ def test_the_overlay_is_two_lines_on_black_and_nothing_else(daemon, visit):
     assert np.count_nonzero(np.diff(lit.any(axis=1))) == 4  # The top and the bottom of each line.
     assert (pixels[..., 3][covered] == 255).mean() > 0.98
     assert pixels[covered][:, :3].mean() < 60
-    daemon.publishes("The end.")
 
 
 def contrast(page, selector):
@@ -298,22 +309,41 @@ def test_the_token_may_follow_a_question_mark(daemon, visit):
     assert "secret" not in visit(f"http://{daemon.web}/", "token is missing").content()
 
 
+@contextmanager
+def nginx(folder, config):
+    needs("nginx")
+    (folder / "nginx.conf").write_text(config)
+    own = f"daemon off; master_process off; pid {folder}/pid;"
+    with subprocess.Popen(["nginx", "-c", folder / "nginx.conf", "-e", "stderr", "-g", own]) as process:
+        try:
+            until((folder / "pid").exists)
+            yield
+        finally:
+            process.kill()
+
+
 def test_behind_nginx_with_tls(daemon, visit, runtime, free_ports):
-    needs("nginx", "openssl")
+    needs("openssl")
     names = "-keyout", runtime / "key.pem", "-out", runtime / "certificate.pem", "-subj", "/CN=localhost"
     curve = "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1"
     subprocess.run(["openssl", "req", "-x509", "-nodes", *curve, *names], check=True, capture_output=True)
     config = re.sub(r"# (server \{| +\w.*;|\})\n", r"\1\n", (ROOT / "config/nginx.conf").read_text())
     config = re.sub(r"server \{ listen .*", "", config).replace("/etc/ssl/streamasr", str(runtime))
     front = f"127.0.0.1:{free_ports(1)[0]}"
-    (runtime / "nginx.conf").write_text(config.replace("8443", front).replace("127.0.0.1:2701", daemon.web))
-    own = f"daemon off; master_process off; pid {runtime}/pid;"
-    with subprocess.Popen(["nginx", "-c", runtime / "nginx.conf", "-e", "stderr", "-g", own]) as nginx:
-        try:
-            until((runtime / "pid").exists)
-            page = visit(f"https://{front}/#token={daemon.token}", ignore_https_errors=True)
-            daemon.publishes("Over TLS.")
-            reads(page, "Over TLS.")
-        finally:
-            nginx.kill()
+    with nginx(runtime, config.replace("8443", front).replace("127.0.0.1:2701", daemon.web)):
+        page = visit(f"https://{front}/#token={daemon.token}", ignore_https_errors=True)
+        daemon.publishes("Over TLS.")
+        reads(page, "Over TLS.")
     soon_shows(page, "No connection")
+
+
+def test_an_http_proxy_may_add_a_path_and_is_blamed_if_it_changes_the_host(daemon, visit, runtime, free_ports):
+    front = f"127.0.0.1:{free_ports(1)[0]}"
+    passes = f"proxy_pass http://{daemon.web}/; proxy_http_version 1.1;"
+    passes += "proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection $http_connection;"
+    places = f"location /kept/ {{ {passes} proxy_set_header Host $http_host; }} location /changed/ {{ {passes} }}"
+    kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
+    folders = "".join(f"{kind}_temp_path {runtime}/{kind};" for kind in kinds)
+    with nginx(runtime, f"events {{}} http {{ access_log off; {folders} server {{ listen {front}; {places} }} }}"):
+        visit(f"http://{front}/kept/#token={daemon.token}")
+        visit(f"http://{front}/changed/#token={daemon.token}", "Check its proxy")

@@ -121,10 +121,10 @@ def test_speakers_are_named_and_never_share_a_cue():
 
 
 def test_people_who_speak_at_once_are_shown_at_once():
-    finals = final("I went there on Monday. It was shut all day.", speaker="1"), final("Really?", 0.5, speaker="2")
+    finals = final("I went there on Monday. It was shut all day.", speaker="1"), final("Really?", 1.1, speaker="2")
     assert read_by_ffmpeg(finals) == [
         (0, 1500, "Speaker 1: I went there on Monday."),
-        (500, 1500, "Speaker 2: Really?"),
+        (1100, 1940, "Speaker 2: Really?"),
         (1500, 3000, "Speaker 1: It was shut all day."),
     ]
 

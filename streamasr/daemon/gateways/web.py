@@ -21,7 +21,6 @@ from streamasr.daemon.gateways.openai.api import add_api
 from streamasr.daemon.hub import IDLE_SECONDS, MAX_MESSAGE_BYTES, Hub
 from streamasr.keys import token
 
-PUBLIC = *FILES, "/health"
 CLIENTS_FAULTS = ConnectionError, HttpProcessingError, web.RequestPayloadError, UnicodeEncodeError
 """The last comes of a header that is not UTF-8, when aiohttp quotes it in a refusal."""
 LOG = logging.getLogger(__name__)
@@ -74,6 +73,8 @@ class Site:
     @web.middleware
     async def _admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         origin, upgrade = request.headers.get("Origin"), "Upgrade" in request.headers
+        if request.path in FILES and not upgrade:  # Behind a proxy that changes Host, the page can then say so.
+            return await handler(request)
         if origin not in (
             None,
             f"http://{request.host}",
@@ -83,7 +84,7 @@ class Site:
             raise web.HTTPForbidden(text="this origin is not among the daemon's 'origins'")
         # A page whose own name was pointed at this machine is of the same origin, but asks for that name.
         local = not self._guarded and (origin is None or asks_for_loopback(request))
-        if request.path == "/captions" or not (local or (request.path in PUBLIC and not upgrade)):
+        if request.path == "/captions" or not (local or (request.path == "/health" and not upgrade)):
             given = offered_token(request)
             if not secrets.compare_digest(given.encode(errors="replace"), self.token.encode()):
                 raise web.HTTPUnauthorized(text="the token is missing or wrong")

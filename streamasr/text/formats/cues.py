@@ -59,14 +59,16 @@ def stretched(cue: Cue, since: Seconds, until: Seconds) -> Cue:
 
 
 def timed(spoken: list[Cue], since: Seconds, until: Seconds) -> list[Cue]:
-    """A cue must be gone as its speaker's next begins, or another's that does not talk over it. So the last is timed
-    first."""
+    """A cue must be gone as its speaker's next begins. Unless they talk at once, it also gives way to another's.
+    So the last is timed first."""
     spoken_starts = [cue.start for cue in spoken]
     quiet_since = list(accumulate((cue.end for cue in spoken), max, initial=since))
     shown = [*spoken, Cue(until, until, "")]
     next_own: dict[str, Seconds] = {}
     for index, cue in reversed(list(enumerate(spoken))):
-        following = shown[bisect_left(spoken_starts, cue.end - SLIP, index + 1)]
+        slip = min(SLIP, (cue.end - cue.start) / 2)
+        interrupts = cue.start < quiet_since[index] - slip
+        following = shown[-1 if interrupts else bisect_left(spoken_starts, cue.end - slip, index + 1)]
         shown[index] = stretched(cue, quiet_since[index], min(following.start, next_own.get(cue.speaker, inf)))
         next_own[cue.speaker] = shown[index].start
     return shown[:-1]
