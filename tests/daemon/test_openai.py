@@ -214,7 +214,7 @@ def test_a_prompt_and_keywords_are_hotwords(client):
     file, right = wav(speech("name", pause=0.3)), "Please forward the report to Zorvanick before lunch."
     assert transcribe(client, file).text != right
     assert transcribe(client, file, prompt="This is a call with our colleague Zorvanick, of 東京.").text == right
-    assert transcribe(client, file, keywords=["Acme = Inc", "Zorvanick"]).text == right
+    assert transcribe(client, file, keywords=["Acme = Inc"] * 999 + ["Zorvanick"]).text == right
 
 
 def test_a_language_is_kept_to(client):
@@ -281,6 +281,11 @@ def test_an_upload_over_the_limit_is_refused_and_none_reaches_the_disk(daemon, h
     assert (answer.status_code, answer.json()["error"]["message"]) == (413, "the upload is over the limit of 100 MB")
     assert files <= before
     assert process.io_counters().write_bytes - written < 1 << 20
+
+
+def test_a_form_of_endless_lines_is_refused_before_its_end(daemon):
+    with upload_begun(daemon, 1 << 20, b"\n" * 20_000) as connection:
+        assert b" 400 " in connection.recv(100)
 
 
 def test_long_uploads_keep_out_neither_a_live_stream_nor_a_short_upload_and_end_with_their_clients(

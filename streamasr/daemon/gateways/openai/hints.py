@@ -74,8 +74,8 @@ def hotwords(hints: Hints, oov_reason: OovCheck) -> str:
     keywords = [" ".join(WORD.findall(keyword)) for keyword in hints.keywords or []]
     if unheard := next((keyword for keyword in keywords if not is_audible(keyword, oov_reason)), ""):
         raise Refusal(f"the model cannot hear the keyword '{unheard}'", "keywords", "invalid_value")
-    prompted = [term for term in dict.fromkeys(terms(hints.prompt or "")) if is_audible(term, oov_reason)]
-    if len(text := "\n".join(prompted + keywords)) > MAX_LIST:
+    prompted = [term for term in terms(hints.prompt or "") if is_audible(term, oov_reason)]
+    if len(text := "\n".join(dict.fromkeys(prompted + keywords))) > MAX_LIST:
         raise Refusal(f"the prompt and keywords are over the limit of {MAX_LIST} characters", "keywords")
     return text
 
