@@ -37,17 +37,33 @@ def write_marked(rules: Rules, words: list[Word], opens: bool = True, pause: int
     return written
 
 
+def in_a_number(rules: Rules, words: list[Word], before: list[Word]) -> bool:
+    return rules.language == "en" and goes_on(before[-1].word, words[0].word)
+
+
+def run_on(rules: Rules, words: list[Word], before: list[Word]) -> list[Word]:
+    """Return both utterances, without the stop between them."""
+    marks = ".?!, " if in_a_number(rules, words, before) else ".?! "
+    return [*before[:-1], replace(before[-1], written=before[-1].written.rstrip(marks)), *words]
+
+
 def write_after(rules: Rules, words: list[Word], before: list[Word]) -> tuple[list[str], list[str]]:
     """Return an entry for each word. If they continue the sentence `before`, also return one for each of the last
     few of those and for each of these, as they read together."""
     own = write_marked(rules, words)
     if not (before and any(own)) or words[0].start - before[-1].end > MAX_PAUSE:
         return own, []
-    in_number = rules.language == "en" and goes_on(before[-1].word, words[0].word)
-    if STOP.search(before[-1].written) and not (words[0].written[:1].islower() or in_number):
+    if STOP.search(before[-1].written) and not (words[0].written[:1].islower() or in_a_number(rules, words, before)):
         return own, []
-    reopened = replace(before[-1], written=before[-1].written.rstrip(".?! " + "," * in_number))
     apart = write_marked(rules, before)
-    together = write_marked(rules, [*before[:-1], reopened, *words], opens=False, pause=len(before))
+    together = write_marked(rules, run_on(rules, words, before), opens=False, pause=len(before))
     starts = [at for at in range(len(before) - TAIL_WORDS + 1) if apart[at] and together[at]]
     return own, together[max(starts, default=0) :]
+
+
+def carried(rules: Rules, words: list[Word], before: list[Word]) -> list[Word]:
+    """Return what is `before` the next utterance: these words, and any earlier ones that changed how they read."""
+    own, joined = write_after(rules, words, before)
+    if not joined or list(map(str.lower, own)) == list(map(str.lower, joined[-len(words) :])):
+        return words
+    return run_on(rules, words, before)[-len(joined) :]

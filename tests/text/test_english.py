@@ -53,6 +53,10 @@ def cases(table):
     up by point five percent
     take two fifty milligrams
     twelve and a half years
+    a million and a half dollars
+    twenty odd thousand dollars
+    a dollar fifty
+    that comes to nineteen fifty
     eleven twelfths
     one hundredth of it
     a thirty second delay
@@ -115,6 +119,8 @@ def test_ranges_and_neighbours(said, text):
     it went from one twenty to one forty
     the price rose by two fifty
     it is three oh five
+    at twelve fifty a share
+    after two fifty steps
     which one am I
 """)
 def test_times_and_dates(said, text):
@@ -141,6 +147,7 @@ def test_times_and_dates(said, text):
     one ninety two. Dot one sixty eight dot one dot ten | 192.168.1.10
     one twenty over eighty | 120 over 80
     Q three | Q3
+    plus four four two oh seven nine four six oh nine five eight | +442079460958
     one, two, three
     two hundred, three hundred, four thousand | 200, 300, 4000
     three point five four point two
@@ -159,6 +166,7 @@ def test_numbers_that_name_things(said, text):
     Ask John.smith at example.com or Ann | Ask john.smith@example.com or Ann
     The details are at example.com/slash pricing. | The details are at example.com/pricing.
     email us at example dot com | email us at example.com
+    ask the team at example dot com | ask the team at example.com
     buy tickets at example dot com | buy tickets at example.com
     w w w dot example dot org slash a b c | www.example.org/abc
     https colon slash slash example.org slash docs | https://example.org/docs
@@ -188,6 +196,7 @@ def test_addresses(said, text):
     J. R. R. Tolkien
     Take plan A. I agree.
     A, B, C
+    a B a C and a D
     am I a fool
     vitamin D three times a day
 """)
@@ -223,6 +232,14 @@ def test_fillers_go_unless_they_mean_something(said, text):
     screened for colon cancer
 """)
 def test_prose_is_left_alone(said, text):
+    assert written(said) == text
+
+
+@cases("""
+    Ask doctor Smith to-morrow. | Ask Dr. Smith tomorrow.
+    I see my doctor Monday.
+""")
+def test_words_with_one_spelling(said, text):
     assert written(said) == text
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from streamasr.text.continued import text_of
-from streamasr.text.marked import write_after, write_marked
+from streamasr.text.marked import carried, write_after, write_marked
 from streamasr.text.rules import Rules, TextSettings
 from tests.text.writing import words
 
@@ -49,3 +49,22 @@ def test_other_languages_are_spared_the_english_rules(language, text):
 )
 def test_a_sentence_goes_on_if_either_side_says_so(before, after, seconds, joined):
     assert text_of(write_after(Rules(TextSettings(), {}), words(after, seconds), words(before))[1]) == joined
+
+
+@pytest.mark.parametrize(
+    ("utterances", "text"),
+    [
+        (["It was three hundred.", "Thousand.", "Dollars."], "It was $300,000."),
+        (["It costs twenty.", "five dollars.", "or more."], "It costs $25 or more."),
+        (["Come at.", "four thirty.", "with Ann."], "Come at 4:30 with Ann."),
+        (["One two three.", "four five six.", "is the code."], "123 456 is the code."),
+    ],
+)
+def test_a_sentence_goes_on_over_several_pauses(utterances, text):
+    rules, before, entries = Rules(TextSettings(), {}), [], []
+    for heard in map(words, utterances):
+        own, joined = write_after(rules, heard, before)
+        entries += own
+        entries[len(entries) - len(joined) :] = joined
+        before = carried(rules, heard, before)
+    assert text_of(entries) == text

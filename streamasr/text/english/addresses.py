@@ -28,7 +28,7 @@ SPOKEN = {r" colon slash slash ": "://", SLASH: "/", DOT: ".", " underscore ": "
 RECIPIENT = [
     rf"\b(?:{MAIL})\b.*(?:\b(?:to|at|is|on|or|and|from)|[,:]) <",
     r"\b(?:e?mail|contact|cc|copy) <",
-    rf"(?:^<|<(?:{ROLES}) ).*>{END}",
+    rf"(?:^<|(?<!\bthe )(?<!our )<(?:{ROLES}) ).*>{END}",
     rf"<{PART}(?:{DOT}| underscore |_)(?!(?:{EXTENSIONS}) )",
     rf"(?:^|\b(?:{LITTLE_WORDS}|it's) )<\w+ at (?:gmail|hotmail|outlook|yahoo|icloud)\b",
 ]
@@ -36,7 +36,7 @@ RECIPIENT = [
 
 
 def address(match: re.Match[str]) -> str:
-    """What the model wrote as one word keeps its capitals, as Node.js does."""
+    """What the model wrote as one word keeps its capitals, as README.md does."""
     text = match[0].lower() if " " in match[0] else match[0]
     for spoken, sign in SPOKEN.items():
         text = re.sub(spoken, sign, text)

@@ -26,6 +26,7 @@ MEASURE = rf"(?:{METRIC}|(?:milli|micro|nano)second|inch|inches|ounce|gallon|kil
 MEASURE += "|mm|cm|km|mg|kg|ml|kb|mb|gb|tb|mph)s?"
 SIZE = rf"(?:{METRIC}|inch|foot|mile|pound|ounce|gallon|minute|hour|day|week|month|year(?: old)?|page|dollar|euro|cent)"
 COUNTED = rf"(?:{SIZE}s?|seconds|times|people|feet|men|women|children)"
+PLURAL = r"(?-i:(?!(?:works|suits|sounds|seems|perhaps|always)\b)[a-z]{2,}[^\Waius]s)"
 LABEL = "chapter|page|room|version|step|figure|table|section|gate|platform|apartment|suite|unit|level|line|item|issue"
 LABEL += "|ticket|flight|route|highway|extension|port|error|box|number|code|pin|volume|episode|phase|seat|invoice"
 STREET = rf"(?:(?!(?:{LITTLE_WORDS})\b)\w+ ){{1,3}}"
@@ -33,6 +34,7 @@ STREET += r"(?:street|avenue|road|boulevard|(?-i:Lane|Drive|Way|Court|Place|Squa
 HALF_DAY = r"(?:(?-i:AM)|am(?! i\b)|a\.m|p\.?m)\b"
 
 MONEY = r"cost\w*|pric\w+|pa(?:y|ys|id)|charg\w+|owes?|sell\w*|sold|buy|bought|spen[dt]|worth|fee|rent|total|fare|bill"
+MONEY += r"|c[ao]mes? to|got (?:it|them)"
 PRICE = rf"\b(?:{MONEY})(?: (?:me|you|us|him|her|them|it|is|was|at|for|of|only|about|just))*"
 LEVEL = r"weigh\w*|pressure|rate|pulse|temperature|fever|sugar|scor\w+|speed|rose|rise|fell|dropped|\w+creased?|stock"
 LEVEL += r"|shares|trad\w+|valued|look\w*|lives?|living"
@@ -60,6 +62,11 @@ CUES = [
     Cue(rf"\b(?:{DEFINITE}) #(?:{END}| (?:of|at|floor|birthday)\b)|# (?:street|avenue|century)\b", (read.rank,)),
     Cue(rf"(?:\b(?:{DEFINITE}|came|finished|ranked)|'s) #", (read.rank, read.seconds)),
     # Amounts.
+    Cue(
+        rf"# (?:some|odd|plus|or so|or more) (?:{'|'.join(read.SCALES)})|\ba (?:dollar|euro|pound) #{END}",
+        (),
+        only=True,
+    ),
     Cue(r"# (?:dollar|euro|pound) (?:bills|notes|coins)\b", (read.quantity, read.counted), only=True),
     Cue(r"# (?:dollars?|euros?|per ?cent)\b", (read.quantity,)),
     Cue(rf"{PRICE} # pounds?\b(?! of)|# pounds? (?:and )?(?:\w+ ){{1,2}}pence", (read.quantity,)),
@@ -76,7 +83,9 @@ CUES = [
     # Numbers that name something.
     Cue(rf"(?:^|\b(?:at|is|to) )# (?-i:(?=[A-Z])){STREET}", (read.whole,)),
     Cue(rf"# {STREET}|# over (?:{NUMBER})\b", (read.long_code,)),
-    Cue(r"\b(?:call|(?:tele)?phone|mobile|cell|fax|dial|ring|text|reach|my number)\b.*#", (read.phone,)),
+    Cue(
+        r"\b(?:call|(?:tele)?phone|mobile|cell|fax|dial|ring|text|reach|(?:my|his|her|our) number)\b.*#", (read.phone,)
+    ),
     Cue(r"\b(?:version|release|v) #", (read.version,)),
     Cue(rf"(?:^|, |\b(?:{PREPOSITIONS}|and|is|see|read) |(?-i:\b(?=[A-Z])))(?:{LABEL})s?(?: [b-h])? #", (read.whole,)),
     Cue(r"\b(?:q|mp|version) #|# d\b", (read.whole,)),
@@ -84,13 +93,14 @@ CUES = [
     Cue(r"\b(?:number|code|pin|extension) (?:is|was) #", (read.long_code,)),
     # "Two forty five" is a time only where it can be no price or level.
     Cue(r"\bsince #", (read.year, read.clock)),
-    Cue(rf"{PRICE} #", ANYWHERE, only=True),
+    Cue(rf"\b(?:{DEFINITE}) #", (read.year,)),
+    Cue(rf"{PRICE} #|# (?:each|apiece|per|an? (?:{SIZE}|share|head|night)|{PLURAL})\b", ANYWHERE, only=True),
     Cue(rf"\b(?:{MONEY}|{LEVEL})\b(?: \S+){{0,4}} #", (*ANYWHERE, read.year), only=True),
     Cue(r"\bat #", (read.timetable, read.year)),
     Cue(r"(?:\b(?:until|till|before|after|(?:it is|it's) now|time is(?: now)?)|:\d\d,?(?: and| or)?) #", (read.clock,)),
     Cue(rf"\b(?:{EVENT})\b.* (?:by|from|around|about|between|to|for) #|\b(?:{DAY}),? #", (read.clock,)),
     Cue(rf"# (?:(?:in the|this|on|next) )?(?:{DAY}|sharp)\b", (read.clock,)),
-    Cue(rf"\b(?:{DURING}|the|early|late|mid|spring|summer|autumn|fall|winter|\d{{4}} and) #", (read.year,)),
+    Cue(rf"\b(?:{DURING}|early|late|mid|spring|summer|autumn|fall|winter|\d{{4}} and) #", (read.year,)),
     Cue("#", (*ANYWHERE, read.lone_year)),
 ]
 

@@ -22,8 +22,8 @@ def acronym(match: re.Match[str]) -> str:
     return {"EG": "e.g.", "IE": "i.e."}.get(letters, letters)
 
 
-LETTER = r"[b-hj-z]"
-FIRST = rf"(?:{LETTER}|(?:i|(?!(?-i:a [A-Z])|a {spelled(AFTER_A)})a)(?= {LETTER} [a-z]\b))"
+LETTER, ARTICLE = r"[b-hj-z]", r"(?-i:a [A-Z])"
+FIRST = rf"(?:{LETTER}|(?:i|(?!{ARTICLE}|a {spelled(AFTER_A)})a)(?= {LETTER} [a-z]\b))"
 LAST = rf"(?:{LETTER}|(?-i:A)|[ai](?={END}))"
 """At either end, "a" and "I" are mostly words: "a C T scan", "the C F O I met"."""
 STUTTER = r"(?-i:(?P<letter>[a-z]) (?P=letter)\b(?! [a-z]\b))|o o\b"
@@ -31,7 +31,7 @@ FORMS = [
     # Before a capital, letters with stops may be someone's initials.
     Form(rf"(?:[a-z]\. ?){{2,20}}[a-z](?:{INNER_STOP})?", acronym, r"\b(?:the|an?) <"),
     Form(rf"(?:[a-z]\. ?){{2,20}}[a-z](?:{INNER_STOP}|(?!\. ))|[a-z]\. [a-z](?:{INNER_STOP}|(?=\.[,?]|\.$))", acronym),
-    Form(rf"{spelled(KNOWN)}(?! {LETTER}\b)|i e|(?!{STUTTER}){FIRST}(?: [a-z]){{0,30}} {LAST}", acronym),
+    Form(rf"{spelled(KNOWN)}(?! {LETTER}\b)|i e|(?!{STUTTER}){FIRST}(?: (?!{ARTICLE})[a-z]){{0,30}} {LAST}", acronym),
 ]
 
 

@@ -128,7 +128,7 @@ def fraction(words: Words) -> str | None:
         return None
     if len(words) == 2:
         return f"{above}/{below}"
-    if not (units := whole(words[:-3])):
+    if words[-4] in SCALES or not (units := whole(words[:-3])):  # "A million and a half" has half a million more.
         return None
     return units + str(float(Fraction(above, below)))[1:] if below in (2, 4) else f"{units} {above}/{below}"
 
@@ -220,7 +220,7 @@ def year(words: Words) -> str | None:
 def lone_year(words: Words) -> str | None:
     """A year that is not also a shop's price, as "nineteen ninety nine" is, or a guess such as "twenty thirty"."""
     text = year(words)
-    return None if not text or re.fullmatch(r"..9[59]|1[89]20|20[2-5]0", text) else text
+    return None if not text or re.fullmatch(r"..(?:50|9[59])|1[89]20|20[2-4]0", text) else text
 
 
 def day_and_year(words: Words) -> str | None:

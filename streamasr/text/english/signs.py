@@ -40,6 +40,7 @@ SIGNS = [
         rf"(\d\d?(?::\d\d)?)(?: o'clock)? (?=([ap])){HALF_DAY}(?:(?<=\.m){INNER_STOP})?",
         lambda match: f"{match[1]} {match[2].upper()}M",
     ),
+    Form(r"plus (\d{9,15})", lambda match: f"+{match[1]}"),
     Form(r"\d+ year old", lambda match: match[0].replace(" ", "-")),
     Form(r"q [1-4]|mp [34]|[23] d|b 12", joined),
     Form(r"[b-h] \d+|\d+ [b-h]", joined, rf"\b(?:{LABEL}) <"),
