@@ -4,7 +4,7 @@ import shlex
 from argparse import ArgumentParser
 from pathlib import Path
 
-from tools.benchmark import connected, decoders, files, live, own_words, serving, sphinx, trained, written
+from tools.benchmark import connected, decoders, files, letters, live, own_words, serving, sphinx, trained, written
 from tools.benchmark.peers import PEERS
 
 PARTS = {
@@ -21,7 +21,14 @@ PARTS = {
             live.busy,
             live.control,
         ),
-        *(written.punctuation, written.dictation, own_words.digits, own_words.hotwords, own_words.keywords),
+        *(
+            written.punctuation,
+            written.dictation,
+            letters.letters,
+            own_words.digits,
+            own_words.hotwords,
+            own_words.keywords,
+        ),
         *(own_words.alarms, own_words.grammars, own_words.ngrams, own_words.confidence, decoders.decoders),
         *(sphinx.sphinx, sphinx.pruning, sphinx.strategies, sphinx.spike),
         *(trained.kinds, trained.speakers, trained.few, trained.intervals, trained.hmmlearn),
@@ -39,6 +46,9 @@ parser.add_argument("--pyctcdecode", metavar="PYTHON", help="an interpreter that
 parser.add_argument("--plots", type=Path, default=Path("docs/plots"), metavar="FOLDER")
 parser.add_argument("--clips", type=int, metavar="N", help="for latency: only the first so many of a set")
 parser.add_argument("--models", nargs="+", default=list(serving.LOADS), help="for streams")
+parser.add_argument("--texts", choices=list(letters.TEXTS), default="report", help="for letters")
+parser.add_argument("--all-voices", action="store_true", help="for letters: every voice reads every text")
+parser.add_argument("--quick", action="store_true", help="for letters: in this process, with no window and no --flags")
 options = parser.parse_args()
 for name in options.parts:
     for line in PARTS[name](options):
