@@ -84,6 +84,8 @@ def test_amounts(said, text):
     from nine to five thirty PM | from 9 to 5:30 PM
     twenty, five, thirty, one hundred, and six | 20, five, 30, 100, and six
     two or three hundred dollars
+    two or three hundred million
+    one point five to two thousand
     between ten and twenty thousand
     two hundred three hundred
     five and twenty years
@@ -198,6 +200,7 @@ def test_addresses(said, text):
     A, B, C
     a B a C and a D
     am I a fool
+    it's a I don't know
     vitamin D three times a day
 """)
 def test_letters(said, text):

@@ -8,6 +8,8 @@ from itertools import product
 import pytest
 from num2words import num2words
 
+from streamasr.text.rules import Rules, TextSettings
+from streamasr.text.tokens import Token
 from tests.text.writing import written
 
 SCALES = {"million": 10**6, "billion": 10**9}
@@ -125,3 +127,18 @@ def test_values_in_other_languages(language, pairs):
         changed += values_in(text) == numbers
         assert holds(text, numbers, said), (said, text)
     assert changed > 400
+
+
+def test_any_jumble_of_words_is_written_in_order_with_none_lost():
+    stock = "a and oh o double one two nine twelve twenty ninety hundred thousand million point dot half thirds second"
+    stock += " eighties to or past between at in may of dollars cents pounds percent pm inch b q i com slash 7 x.org"
+    rng, rules = random.Random(0), Rules(TextSettings(), {})
+    for _ in range(1500):
+        said = rng.choices(stock.split(), k=rng.randint(1, 9))
+        heard = [
+            Token(word, at, at + 1, form=word, mark=rng.choice(["", "", "", "", ",", "."]))
+            for at, word in enumerate(said)
+        ]
+        tokens = rules.apply(heard, pause=rng.randrange(len(said)))
+        assert [at for token in tokens for at in range(token.first, token.end)] == list(range(len(said))), said
+        assert all(token.form for token in tokens), said

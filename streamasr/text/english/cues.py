@@ -19,9 +19,8 @@ PREPOSITIONS = f"{DURING}|on|in|at|to|for|with|about|near|over|under|along|acros
 LITTLE_WORDS = f"{DETERMINERS}|{PREPOSITIONS}|and|or|but|as|is|are|was|were|be|been|here|there|up|down|out|off"
 LITTLE_WORDS += "|i|me|you|he|him|she|it|we|us|they|them"
 
-METRIC = (
-    r"(?:kilo|centi|milli|micro|nano)?(?:met(?:er|re)|gram|lit(?:er|re))|(?:kilo|mega|giga|tera)?(?:byte|watt|hertz)"
-)
+METRIC = r"(?:kilo|centi|milli|micro|nano)?(?:met(?:er|re)|gram|lit(?:er|re))"
+METRIC += r"|(?:kilo|mega|giga|tera)?(?:byte|watt|hertz)"
 MEASURE = rf"(?:{METRIC}|(?:milli|micro|nano)second|inch|inches|ounce|gallon|kilo|volt|amp|degree|cent|pence"
 MEASURE += "|mm|cm|km|mg|kg|ml|kb|mb|gb|tb|mph)s?"
 SIZE = rf"(?:{METRIC}|inch|foot|mile|pound|ounce|gallon|minute|hour|day|week|month|year(?: old)?|page|dollar|euro|cent)"
@@ -31,6 +30,7 @@ LABEL = "chapter|page|room|version|step|figure|table|section|gate|platform|apart
 LABEL += "|ticket|flight|route|highway|extension|port|error|box|number|code|pin|volume|episode|phase|seat|invoice"
 STREET = rf"(?:(?!(?:{LITTLE_WORDS})\b)\w+ ){{1,3}}"
 STREET += r"(?:street|avenue|road|boulevard|(?-i:Lane|Drive|Way|Court|Place|Square|Terrace|Close|St|Ave))\b"
+PHONE = "call|(?:tele)?phone|mobile|cell|fax|dial|ring|text|reach|(?:my|his|her|our) number"
 HALF_DAY = r"(?:(?-i:AM)|am(?! i\b)|a\.m|p\.?m)\b"
 
 MONEY = r"cost\w*|pric\w+|pa(?:y|ys|id)|charg\w+|owes?|sell\w*|sold|buy|bought|spen[dt]|worth|fee|rent|total|fare|bill"
@@ -62,11 +62,8 @@ CUES = [
     Cue(rf"\b(?:{DEFINITE}) #(?:{END}| (?:of|at|floor|birthday)\b)|# (?:street|avenue|century)\b", (read.rank,)),
     Cue(rf"(?:\b(?:{DEFINITE}|came|finished|ranked)|'s) #", (read.rank, read.seconds)),
     # Amounts.
-    Cue(
-        rf"# (?:some|odd|plus|or so|or more) (?:{'|'.join(read.SCALES)})|\ba (?:dollar|euro|pound) #{END}",
-        (),
-        only=True,
-    ),
+    Cue(r"# (?:some|odd|plus|or so|or more) (?:hundred|thousand|\w+illion)\b", (), only=True),
+    Cue(rf"\ba (?:dollar|euro|pound) #{END}", (), only=True),
     Cue(r"# (?:dollar|euro|pound) (?:bills|notes|coins)\b", (read.quantity, read.counted), only=True),
     Cue(r"# (?:dollars?|euros?|per ?cent)\b", (read.quantity,)),
     Cue(rf"{PRICE} # pounds?\b(?! of)|# pounds? (?:and )?(?:\w+ ){{1,2}}pence", (read.quantity,)),
@@ -83,15 +80,13 @@ CUES = [
     # Numbers that name something.
     Cue(rf"(?:^|\b(?:at|is|to) )# (?-i:(?=[A-Z])){STREET}", (read.whole,)),
     Cue(rf"# {STREET}|# over (?:{NUMBER})\b", (read.long_code,)),
-    Cue(
-        r"\b(?:call|(?:tele)?phone|mobile|cell|fax|dial|ring|text|reach|(?:my|his|her|our) number)\b.*#", (read.phone,)
-    ),
+    Cue(rf"\b(?:{PHONE})\b.*#", (read.phone,)),
     Cue(r"\b(?:version|release|v) #", (read.version,)),
     Cue(rf"(?:^|, |\b(?:{PREPOSITIONS}|and|is|see|read) |(?-i:\b(?=[A-Z])))(?:{LABEL})s?(?: [b-h])? #", (read.whole,)),
     Cue(r"\b(?:q|mp|version) #|# d\b", (read.whole,)),
     Cue(rf"(?<!\ba )(?<!\bthe )\b(?:{LABEL})s?(?: [b-h]| (?-i:[A-Z]{{2}}))? #", (read.long_code,)),
     Cue(r"\b(?:number|code|pin|extension) (?:is|was) #", (read.long_code,)),
-    # "Two forty five" is a time only where it can be no price or level.
+    # Times and years. "Two forty five" is a time only where it can be no price or level.
     Cue(r"\bsince #", (read.year, read.clock)),
     Cue(rf"\b(?:{DEFINITE}) #", (read.year,)),
     Cue(rf"{PRICE} #|# (?:each|apiece|per|an? (?:{SIZE}|share|head|night)|{PLURAL})\b", ANYWHERE, only=True),

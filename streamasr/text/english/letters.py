@@ -31,7 +31,10 @@ FORMS = [
     # Before a capital, letters with stops may be someone's initials.
     Form(rf"(?:[a-z]\. ?){{2,20}}[a-z](?:{INNER_STOP})?", acronym, r"\b(?:the|an?) <"),
     Form(rf"(?:[a-z]\. ?){{2,20}}[a-z](?:{INNER_STOP}|(?!\. ))|[a-z]\. [a-z](?:{INNER_STOP}|(?=\.[,?]|\.$))", acronym),
-    Form(rf"{spelled(KNOWN)}(?! {LETTER}\b)|i e|(?!{STUTTER}){FIRST}(?: (?!{ARTICLE})[a-z]){{0,30}} {LAST}", acronym),
+    Form(
+        rf"(?!{ARTICLE}){spelled(KNOWN)}(?! {LETTER}\b)|i e|(?!{STUTTER}){FIRST}(?: (?!{ARTICLE})[a-z]){{0,30}} {LAST}",
+        acronym,
+    ),
 ]
 
 

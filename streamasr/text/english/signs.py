@@ -1,4 +1,4 @@
-"""Sets a number that is in digits together with its sign, as in $5, 5% and 5 PM. No digit changes here."""
+"""Sets a number that is in digits together with its sign, as in $5, 5% and 5 PM. No value changes here."""
 
 import re
 
@@ -8,7 +8,7 @@ from streamasr.text.forms import Form, write_forms
 from streamasr.text.tokens import Token
 
 CURRENCIES = {"dollar": "$", "euro": "€", "pound": "£"}
-NUMBER = r"\d+(?:,\d{3})*"
+NUMBER = r"\d{1,15}(?:,\d{3}){0,4}"
 AMOUNT = rf"(?P<units>{NUMBER})(?P<rest>(?:\.\d+)?(?P<scale> [a-z]+illion|))"
 UNIT = r"(?P<unit>dollar|euro)s?"
 CENTS = r"(?:,? (?:and )?(?=\d\d? (?:cents?|pence)\b)| (?=\d\d(?:[.,?!]*$|[.,?!] | (?:each|per|an?|for)\b)))"

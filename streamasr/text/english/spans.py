@@ -21,6 +21,11 @@ SPAN = re.compile(
 LINKS = "to", "or", "through"
 
 
+def units_of(words: list[str]) -> int:
+    """The whole part of a number, or 0."""
+    return integer(words) or integer(numerals.split(words, "point", "and")[0]) or 0
+
+
 class Spans:
     """A span is a `range` of the `tokens`. pause: how many of the words belong to an earlier utterance."""
 
@@ -53,8 +58,11 @@ class Spans:
     def are_one(self, left: range, right: range) -> bool:
         """Whether a number is not what it would be alone: "two or three hundred", "five and twenty", "ten to six"."""
         link, words = self._tokens[left.stop].word, self.words(right)
-        low, high = (integer(self.words(left)) or 0), (integer(words) or 0)
-        if link in (*LINKS, "and") and words[-1] in SCALES[:2] and 0 < low < (integer(words[:-1]) or 0):
+        low, high = units_of(self.words(left)), integer(words) or 0
+        multipliers = [
+            integer(words[:at]) or 0 for at, word in enumerate(words[: numerals.MAX_WORDS]) if word in SCALES[:2]
+        ]
+        if link in (*LINKS, "and") and any(0 < low < multiplier < 1000 for multiplier in multipliers):
             return True
         if link == "and":
             return 0 < low < 10 and high in range(20, 100, 10) and not self._follows_between(left)
