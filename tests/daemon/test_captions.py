@@ -83,7 +83,7 @@ def reads(page, *lines):
 
 def saved(page):
     with page.expect_download() as download:
-        page.get_by_role("button", name="Save").click()
+        page.click("#save")
     return [line for line in Path(download.value.path()).read_text().splitlines() if "Earlier captions" not in line]
 
 
@@ -167,9 +167,12 @@ def test_thousands_of_sentences_are_all_kept(daemon, visit):
     daemon.publishes(*(lines := sentences(4000)), "The end.")
     page = visit(daemon.status["captions"])
     for _ in range(2):
-        expect(page.locator("#finals p").last).to_have_text("The end.")
-        expect(page.locator("#finals p").last).to_be_in_viewport()
         page.reload()
+        # Each miss of `expect` would describe the whole page, which takes seconds.
+        page.wait_for_function(
+            """() => finals.lastChild?.textContent == "The end."
+                && finals.lastChild.getBoundingClientRect().bottom < innerHeight"""
+        )
     assert saved(page) == [*lines, "The end."]
 
 

@@ -65,7 +65,7 @@ def test_no_cue_spans_a_long_pause(finals):
 
 def test_a_cue_that_the_next_speaker_cuts_short_begins_early():
     finals = final("Did it hurt at all?", speaker="1"), final("No.", 2.2, speaker="2"), final("Good.", 2.5, speaker="1")
-    assert [cue[:2] for cue in read_by_ffmpeg(finals)] == [(0, 1660), (1660, 2500), (2500, 3340)]
+    assert [cue[:2] for cue in read_by_ffmpeg(finals)] == [(0, 1660), (1660, 2500), (2500, 3567)]
 
 
 def test_sentences_share_a_cue_only_if_one_would_flash_by():
@@ -124,8 +124,8 @@ def test_people_who_speak_at_once_are_shown_at_once():
     finals = final("I went there on Monday. It was shut all day.", speaker="1"), final("Really?", 1.1, speaker="2")
     assert read_by_ffmpeg(finals) == [
         (0, 1500, "Speaker 1: I went there on Monday."),
-        (1100, 1940, "Speaker 2: Really?"),
-        (1500, 3000, "Speaker 1: It was shut all day."),
+        (1100, 2300, "Speaker 2: Really?"),
+        (1500, 3567, "Speaker 1: It was shut all day."),
     ]
 
 
@@ -171,6 +171,8 @@ def test_any_conversation_keeps_its_words_and_the_limits(utterances, pace, lengt
     shown = [(text, cue) for cue in found for text in cue.text.split()]
     assert [(text, cue.speaker) for text, cue in shown] == [(word.written, speaker) for word, speaker in spoken]
     assert all(cue.start <= word.start < cue.end for (word, _), (_, cue) in zip(spoken, shown, strict=True))
+    labelled = [line for cue in cues(finals, Layout(length, most), labelled=True) for line in cue.text.split("\n")]
+    assert all(len(line) <= length or " " not in line.rpartition(": ")[2] for line in labelled)
     assert all(before.end <= after.start for before, after in pairwise(found))
     ends, starts = [0, *(cue.end for cue in found)], [*(cue.start for cue in found), 1e9]
     for index, cue in enumerate(found):

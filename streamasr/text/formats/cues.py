@@ -42,7 +42,7 @@ def scenes(spoken: Iterable[Sentence]) -> Iterator[tuple[list[Sentence], Seconds
 
 
 def spoken_cues(scene: list[Sentence], since: Seconds, layout: Layout, labelled: bool) -> Iterator[Cue]:
-    """Yield cues with the times of their speech."""
+    """Yield cues with the times of their speech. labelled: each leaves room for a label."""
     turns = [list(turn) for _, turn in groupby(sorted(scene, key=attrgetter("start")), attrgetter("speaker"))]
     for turn, until in zip(turns, [*(turn[0].start for turn in turns[1:]), inf], strict=True):
         speaker = turn[0].speaker
@@ -77,10 +77,15 @@ def timed(spoken: list[Cue], since: Seconds, until: Seconds) -> list[Cue]:
 def cues(finals: Iterable[Final], layout: Layout = DEFAULT_LAYOUT, labelled: bool = False) -> Iterator[Cue]:
     """Yield cues in the order of their starts. Two overlap only where two people speak at once.
 
-    finals: in the order of their starts. labelled: leave room in each cue's first line for its speaker's label.
+    finals: in the order of their starts. labelled: a cue's text begins with its speaker, if that has changed.
     """
-    since = 0.0
+    since, speaker = 0.0, ""
     for scene, until in scenes(sentences(finals)):
-        shown = timed(sorted(spoken_cues(scene, since, layout, labelled), key=attrgetter("start")), since, until)
+        spoken = []
+        for cue in sorted(spoken_cues(scene, since, layout, labelled), key=attrgetter("start")):
+            named = labelled and cue.speaker != speaker
+            spoken.append(cue._replace(text=label(cue.speaker) + cue.text) if named else cue)
+            speaker = cue.speaker
+        shown = timed(spoken, since, until)
         yield from shown
         since = max(cue.end for cue in shown)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from streamasr.protocol import Final, Seconds
 from streamasr.text.formats.cues import DEFAULT_LAYOUT, cues
 from streamasr.text.formats.cutting import Layout
-from streamasr.text.formats.sentences import label, speaker_name
+from streamasr.text.formats.sentences import speaker_name
 
 
 def timestamp(seconds: Seconds, point: str) -> str:
@@ -21,13 +21,8 @@ def subtitles(finals: Iterable[Final], vtt: bool, layout: Layout = DEFAULT_LAYOU
     """
     if vtt:
         yield "WEBVTT\n"
-    speaker = ""
     for number, cue in enumerate(cues(finals, layout, labelled=not vtt), 1):
         times = " --> ".join(timestamp(seconds, "." if vtt else ",") for seconds in (cue.start, cue.end))
-        if vtt:
-            voice = f"<v {speaker_name(cue.speaker)}>" if cue.speaker else ""
-            text = voice + html.escape(cue.text, quote=False)
-        else:
-            text = cue.text if cue.speaker == speaker else label(cue.speaker) + cue.text
-        speaker = cue.speaker
+        voice = f"<v {speaker_name(cue.speaker)}>" if cue.speaker else ""
+        text = voice + html.escape(cue.text, quote=False) if vtt else cue.text
         yield f"{number}\n{times}\n{text}\n"
