@@ -50,6 +50,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     search: Annotated[Search, about("KIND", f"how finals are made: {', '.join(get_args(Search))}")] = "viterbi"
     nbest: Annotated[int, about("N", "how many sentences a final lists as alternatives", ge=0, le=100)] = 0
     hotwords: Annotated[str, about("FILE", "names and phrases to favour, one a line")] = ""
+    own_words: Annotated[bool, about("", "favour the names in `streamasr words` too")] = True
+    favour: Annotated[list[str], about("", "phrases to lean towards, however they are written", max_length=1000)] = []
     grammar: Annotated[str, about("FILE", "hear only these sentences: JSGF, or one a line")] = ""
     keywords: Annotated[str, about("FILE", "phrases to report as keyword events, one a line")] = ""
     wake: Annotated[str, about("PHRASE", "publish nothing until this phrase is heard")] = ""

@@ -74,6 +74,19 @@ GUIDES = {
         },
         ("language", "hotwords"),
     ),
+    "words": Guide(
+        "teach it your own names and terms, for good",
+        {
+            'words add Okonjo "Nguyen Van An"': "two names",
+            'words add "Siobhan = shivon"': "with how it sounds",
+            "words remove Okonjo": "",
+        },
+        actions={
+            "add": "favour them from now on, also in a daemon that is running",
+            "remove": "favour them no longer",
+            "list": "print them, and the name of their file, which you may edit",
+        },
+    ),
     "serve": Guide(
         "run the daemon in the foreground",
         {

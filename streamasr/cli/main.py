@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from functools import partial
 from importlib import import_module
+from io import TextIOWrapper
 
 from streamasr.cli.parser import build_parser
 from streamasr.errors import StreamasrError
@@ -26,6 +27,8 @@ def parse(argv: list[str] | None) -> Namespace:
 
 def main(argv: list[str] | None = None) -> int:
     arguments = parse(argv)
+    if isinstance(sys.stdout, TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name that the locale cannot show must not end a command.
     if arguments.command not in ("train", "enroll"):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin after each small product.
     try:

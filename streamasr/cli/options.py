@@ -8,7 +8,7 @@ from typing import get_args
 from streamasr.settings import FIELDS
 
 MODEL = "model", "language", "threads"
-WORDS = "hotwords", "grammar", "lm", "lm_weight", "dictionary", "reject", "lattices"
+WORDS = "hotwords", "own_words", "grammar", "lm", "lm_weight", "dictionary", "reject", "lattices"
 TEXT = "punctuation", "capitals", "numbers", "drop_fillers"
 BEAMS = "beam", "adaptive_beam", "word_end_beam", "word_start_beam", "silence_beam", "opening_beam", "opening_frames"
 SEARCH = *BEAMS, "max_active", "min_active", "histogram", "search", "rescore_lm", "nbest"

@@ -103,6 +103,9 @@ def build_parser() -> ArgumentParser:
     keys = command("keys", "[NAME ...]")
     keys.add_argument("names", nargs="*", metavar="NAME", help="write NAME.key here, and admit whoever has it")
     keys.add_argument("--revoke", action="store_true", help="admit them no longer")
+    words = command("words", "ACTION [NAME ...]")
+    words.add_argument("action", choices=GUIDES["words"].actions, metavar="ACTION", help=SUPPRESS)
+    words.add_argument("names", nargs="*", metavar="NAME", help="as it is written; put quotes around a phrase")
     command("devices", "")
     for writer in transcribe, evaluate, train, enroll, lm, service:
         writer.add_argument("--overwrite", action="store_true", help="replace outputs that exist, but never an input")

@@ -1,6 +1,7 @@
 """Live recognition of one source, in the background."""
 
 import gc
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from streamasr.audio.capture import Capture
 from streamasr.audio.ring import SILENCE_DB, Ring
 from streamasr.audio.sources import SourceSettings, choose_source
 from streamasr.errors import StreamasrError
+from streamasr.language.own_words import Stamp, words_stamp
 from streamasr.models.catalogue import fetch_model
 from streamasr.protocol import Event, State, Status
 from streamasr.recognition.feeder import Command, Feeder
@@ -30,8 +32,15 @@ LINGER_SECONDS = 0.3
 
 
 class Configuration(NamedTuple):
+    """words: the state of the user's own word list when the setup was built."""
+
     settings: Settings
     setup: Setup
+    words: Stamp
+
+
+def stamp_for(settings: Settings) -> Stamp:
+    return words_stamp() if settings.own_words and not settings.grammar else None
 
 
 class Listener:
@@ -57,6 +66,7 @@ class Listener:
         self._announced, self._announced_at, self._fetched = "", 0.0, False
         self._recognition = self._thread(self._recognise)
         self._supervision = self._thread(self._supervise)
+        self._learning = threading.Thread()
 
     def __enter__(self) -> Self:
         self._recognition.start()
@@ -124,17 +134,36 @@ class Listener:
     def configuration(self) -> Configuration:
         if not self._feeder:
             raise StreamasrError("the model is still loading; try again once it listens")
-        return Configuration(self.settings, self._setup)
+        return self._configuration
 
     def compile(self, settings: Settings) -> Configuration:
         if fixed := [name for name in NEED_RESTART if getattr(settings, name) != getattr(self.settings, name)]:
             raise StreamasrError(f"changing {', '.join(fixed)} needs a restart; nothing was changed")
-        return Configuration(settings, build_setup(settings, self.configuration.setup.model))
+        words = stamp_for(settings)
+        return Configuration(settings, build_setup(settings, self.configuration.setup.model), words)
 
     def configure(self, configuration: Configuration) -> None:
         """Use it from the next utterance on."""
-        self.settings, self._setup = configuration
-        self.submit(partial(Stream.configure, setup=configuration.setup))
+        with self._lock:
+            self.settings, self._configuration = configuration.settings, configuration
+            self.submit(partial(Stream.configure, setup=configuration.setup))
+
+    def _follow_words(self) -> None:
+        """Compiling may take longer than a heartbeat, so it has a thread of its own."""
+        if self._feeder and stamp_for(self.settings) != self._configuration.words and not self._learning.is_alive():
+            self._learning = threading.Thread(target=self._learn_words, name="words", daemon=True)
+            self._learning.start()
+
+    def _learn_words(self) -> None:
+        old = self._configuration
+        new = old._replace(words=stamp_for(old.settings))
+        try:
+            new = self.compile(old.settings)
+        except Exception as error:  # No edit of a file may end the listening.
+            logging.getLogger(__name__).error("your words stay as they were: %s", error)
+        with self._lock:
+            if self._configuration is old:
+                self.configure(new)
 
     def submit(self, command: Command) -> Future[None]:
         """Have `command` run on the stream, in its turn. It is done once its events are out."""
@@ -195,8 +224,10 @@ class Listener:
         self._fetched = True
         if not self._capture.source.can_wait:
             self._start_capture()
+        words = stamp_for(self.settings)
         stream = Recognizer(self.settings).stream(gate=self.gate)
-        feeder, self._setup = Feeder(stream, self._emit, self._partials_wanted), stream.setup
+        self._configuration = Configuration(self.settings, stream.setup, words)
+        feeder = Feeder(stream, self._emit, self._partials_wanted)
         gc.freeze()  # A full collection would walk all of numba's objects, and stall a pass for 100 ms.
         with self._lock:
             self._start_capture()
@@ -226,6 +257,7 @@ class Listener:
         while not self._stopping.is_set() and not self._capture.source.ended:
             with self._lock:
                 self._tend()
+            self._follow_words()
             self._stopping.wait(TICK_SECONDS)
 
     def _tend(self) -> None:

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from streamasr.audio.segmenter import Segmenter
 from streamasr.errors import StreamasrError
+from streamasr.language.favoured import with_favoured
 from streamasr.language.grammar.acceptor import START, Acceptor
 from streamasr.language.grammar.expander import parse_grammar, read_grammar
 from streamasr.language.lexicon.pronounced import Pronounced
+from streamasr.language.own_words import own_phrases
 from streamasr.language.phrases import Phrase, parse_line, parse_phrases, read_phrases
 from streamasr.language.rescoring import Knowledge, Strategy
 from streamasr.language.spaces import Spaces, build_spaces
@@ -63,7 +65,8 @@ def written_forms(phrases: list[Phrase]) -> dict[str, str]:
 def build_setup(
     settings: Settings, model: AcousticModel, sources: Sequence[Knowledge] = (), sent: Open | None = None
 ) -> Setup:
-    """sent: a client's request, whose hotwords are added. Its grammar, if any, is the one that `settings` name."""
+    """sent: a client's request, whose hotwords are added. Its grammar, if any, is the one that `settings` name.
+    The user's own words are private, so no client gets them. Nor can they help a grammar, which has its own."""
     if settings.grammar and settings.lm:
         raise StreamasrError("'grammar' and 'lm' cannot be used together")
     vocabulary = model.head.vocabulary(settings.part(LanguageSettings))
@@ -80,7 +83,10 @@ def build_setup(
     for phrase in wake:
         if grammar:
             grammar.add_phrase(START, START, phrase)
-    spaces = build_spaces(vocabulary, grammar, hotwords, keywords + wake)
+    personal = not (sent or grammar)
+    hotwords = own_phrases(oov_reason) + hotwords if personal and settings.own_words else hotwords
+    favoured = with_favoured(hotwords, settings.favour if personal else [], oov_reason)
+    spaces = build_spaces(vocabulary, grammar, favoured, keywords + wake)
     spaces = spaces._replace(words=spaces.words.speaking(word_dependent=settings.search == "word-dependent"))
     if settings.lattices:
         try:
