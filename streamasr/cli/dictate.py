@@ -12,7 +12,7 @@ from streamasr.cli.options import LIVE
 from streamasr.client import Client, Disconnected, Lease
 from streamasr.dictation.desktops import find_desktop
 from streamasr.dictation.keys import parse_chord
-from streamasr.dictation.link import under_lease
+from streamasr.dictation.link import needs, under_lease
 from streamasr.dictation.session import Session
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Status
@@ -59,7 +59,7 @@ def asked_of_the_daemon(arguments: Namespace, settings: Settings) -> dict[str, A
 def run(arguments: Namespace) -> None:
     settings = arguments.settings()
     desktop, client = find_desktop(settings), Client(settings.pub, settings.control, key=settings.key)
-    paused, live = settings.paused or bool(settings.hotkey), {"early_punctuation": True} if settings.live else {}
+    paused, needed = settings.paused or bool(settings.hotkey), needs(settings)
     with ExitStack() as stack:
         lease = stack.enter_context(Lease(client))
         session = Session(settings, desktop, lease, notify)
@@ -73,7 +73,7 @@ def run(arguments: Namespace) -> None:
         if own:
             from streamasr.cli.serve import started  # With a daemon running, dictation loads no model code.
 
-            daemon = stack.enter_context(started(lambda: arguments.settings().updated({"paused": paused} | live)))
+            daemon = stack.enter_context(started(lambda: arguments.settings().updated({"paused": paused} | needed)))
             server = threading.Thread(target=daemon.serve)
             server.start()
             stack.callback(server.join)
@@ -82,7 +82,7 @@ def run(arguments: Namespace) -> None:
             signal.signal(signal.SIGTERM, lambda *_: sys.exit())
             # The daemon may take long to compile what it is asked for. No later command may hold up the typing so.
             start = stack.enter_context(Lease(Client(settings.pub, settings.control, RELOAD_SECONDS, settings.key)))
-            events = under_lease(events, start, asked_of_the_daemon(arguments, settings) | live, paused)
+            events = under_lease(events, start, asked_of_the_daemon(arguments, settings) | needed, paused)
         ready = False
         for event in events:
             if not ready and isinstance(event, Status) and event.state not in ("loading", "stopped"):

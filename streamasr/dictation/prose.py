@@ -1,74 +1,185 @@
-"""Sets dictated words as text, with the punctuation and line breaks that were said by name."""
+"""Sets dictated words as text, with the marks, line breaks and capitals that were said by name."""
 
+import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from streamasr.text.style import Style
-from streamasr.text.tokens import Replacements
+from streamasr.dictation.phrasebook import Sign, phrasebook
+from streamasr.text.spoken import folded
+from streamasr.text.tokens import capitalised
 
-CLOSING = {"comma": ",", "period": ".", "full stop": ".", "question mark": "?", "colon": ":", "semicolon": ";"}
-CLOSING |= {"semi colon": ";", "exclamation mark": "!", "exclamation point": "!", "ellipsis": "..."}
-MARKS = Replacements(
-    CLOSING
-    | {"new line": "\n", "newline": "\n", "new paragraph": "\n\n", "hyphen": "-", "dash": " - "}
-    | {"open quote": ' "', "close quote": '" ', "end quote": '" ', "open bracket": " (", "close bracket": ") "}
-    | {"open parenthesis": " (", "close parenthesis": ") ", "open paren": " (", "close paren": ") "}
-)
-"""A space in a mark shows the side on which it stands apart."""
-LITERAL = "literal"
-NOUN_SIGNS = {"a", "an", "the", "my", "your", "his", "our", "their", "each", "every", "another", "per", "same"}
-PERIODS = "trial grace waiting time long short notice billing reporting test testing review transition rest"
-PERIODS += " first second third last next whole brief probation warranty"
-ALSO_NOUNS = {"period": PERIODS.split(), "dash": ["quick", "mad", "yard", "meter", "to"], "new": ["brand", "whole"]}
-"""Marks that are everyday words too, and the words after which they are taken as such."""
-AUTOMATIC = ",.?"
+AUTOMATIC = re.compile(r" ?[,.?!:]$")
+"""A mark that the model has put after a word."""
+SENTENCE_END = re.compile(r"""(?:^|[.?!\n])[ ("'„“«»¿¡)]*\Z""")
+CONTEXT_WORDS, SENTENCE_WORDS = 3, 5
 
 
 class Said(NamedTuple):
-    """`last`: a pause followed. `exact`: the text was spelled out or settled by an edit, and is set as it is."""
+    """`last`: a pause followed. Text that was `spelled`, or `edited` as a whole, is set as it is."""
 
     word: str
     written: str
     last: bool = False
-    exact: bool = False
+    language: str = ""
+    kind: Literal["word", "spelled", "edited"] = "word"
 
 
-def is_mark(said: Sequence[Said], first: int, end: int) -> bool:
-    """Whether a mark's name is meant as the mark, going by the words around it."""
-    before = said[first - 1].word if first and not said[first - 1].last else ""
-    after = said[end] if end < len(said) and not said[end - 1].last else None
-    split = any(entry.last for entry in said[first : end - 1])
-    if split or before in NOUN_SIGNS | {LITERAL} or (after and after.word == "of"):
-        return False
-    ends = not after or after.word == "new" or after.written[:1].isupper() or said[first].written[-1:] in AUTOMATIC
-    return before not in ALSO_NOUNS.get(said[first].word, ()) and (ends or said[first].word != "period")
+class ProseSettings(NamedTuple):
+    """names: the user's own words, which keep their case."""
+
+    capitals: bool = True
+    punctuation: bool = True
+    names: frozenset[str] = frozenset()
+
+    def opening_a_sentence(self, text: str) -> str:
+        word, space, rest = text.partition(" ")
+        return capitalised(word) + space + rest if self.capitals and AUTOMATIC.sub("", word) not in self.names else text
 
 
-def pieces(said: Sequence[Said]) -> Iterator[tuple[str, Said | None]]:
-    """Yield each word's text with the word, and each mark said by name with None."""
-    tokens = list(MARKS.tokens([entry.word for entry in said]))
-    for token, following in zip(tokens, [*tokens[1:], None], strict=False):
-        if token.fixed and is_mark(said, token.first, token.end):
-            yield token.text, None
-        elif not (token.text == LITERAL and following and following.fixed):
-            yield from ((entry.written, entry) for entry in said[token.first : token.end] if entry.written)
+class Piece(NamedTuple):
+    """A word, or a name that is meant as its `sign`. A name is `said` as its last word."""
+
+    said: Said
+    sign: Sign | None = None
 
 
-def compose(said: Sequence[Said], capitals: bool) -> str:
-    """Return the text, ready for more: with a space after it, unless it ends in a line break or an opening mark."""
-    text, capital, automatic = "", True, False
-    for piece, entry in pieces(said):
-        if entry and entry.exact:
-            text += piece
-        elif entry:
-            text += Style(capital and capitals).apply(piece) + " "
-        elif piece.startswith("\n"):
-            text = text.rstrip(" ") + piece
+def with_capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+CASES = {"capital": with_capital, "upper": str.upper, "lower": str.lower}
+
+
+def is_set_off(entry: Said) -> bool:
+    return entry.last or bool(AUTOMATIC.search(entry.written))
+
+
+def is_written_out(name: Sequence[Said]) -> bool:
+    """A name is no longer one once it is part of a written form, as in "3,5" or "brand-new line"."""
+    letters = re.sub(r"[^\w']", "", folded("".join(entry.written for entry in name)))
+    return bool(name[0].written) and letters.endswith(folded(name[-1].word))
+
+
+def utterance_pieces(said: Sequence[Said]) -> Iterator[Piece]:
+    book, before = phrasebook(said[0].language), list[str]()
+    tokens = list(book.names.tokens([entry.word for entry in said]))
+    for token, following in zip(tokens, [*tokens[1:], None], strict=True):
+        entries, after = said[token.first : token.end], []
+        if following and not (is_set_off(entries[-1]) or following.fixed):
+            entry = said[following.first]
+            after = [with_capital(folded(entry.word)) if entry.written[:1].isupper() else folded(entry.word)]
+        named = token.fixed and is_written_out(entries) and before[-1:] != [book.literal]
+        if named and not book.means_words(token.text, " ".join([*before[-CONTEXT_WORDS:], "_", *after])):
+            yield Piece(entries[-1], book.signs[token.text])
+            before = []
+        elif following and following.fixed and folded(token.text) == book.literal:
+            before = [book.literal]
         else:
-            # The speaker's mark takes the place of the one that was put there for them.
-            text = text.rstrip(" ")
-            text = text[:-1] if automatic and piece != ' "' else text
-            text += piece + " " if piece in CLOSING.values() else piece if text[-1:] not in "\n" else piece.lstrip()
-        automatic = bool(entry and not entry.exact and piece[-1] in AUTOMATIC)
-        capital = text.rstrip(' ("')[-1:] in ".?!\n" and (not entry or entry.last)
-    return text
+            yield from (Piece(entry) for entry in entries if entry.written)
+            before = [] if is_set_off(entries[-1]) else [*before, *(folded(entry.word) for entry in entries)]
+
+
+def pieces(said: Sequence[Said]) -> Iterator[Piece]:
+    """No name, and nothing that tells whether it is one, reaches across a pause."""
+    first = 0
+    for end, entry in enumerate(said, 1):
+        if entry.last or end == len(said):
+            yield from utterance_pieces(said[first:end])
+            first = end
+
+
+class Compositor:
+    """`text` is ready for more: it ends in a space, unless in a line break, a hyphen or an opening mark."""
+
+    def __init__(self, settings: ProseSettings, opens: bool) -> None:
+        self.text, self._settings, self._opens = "", settings, opens
+        self._previous: Piece | None = None
+        self._case = ""
+        self._automatic: tuple[int, int] | None = None
+        """Where the model's own mark stands, until a word or a spoken mark follows it."""
+
+    def add(self, piece: Piece) -> None:
+        match piece.sign:
+            case None:
+                self._word(piece.said)
+            case Sign("case", case):
+                self._case = case
+                return
+            case Sign("mark", text):
+                self._drop_automatic()
+                self.text = self.text.rstrip(" ") + text
+            case Sign("opening", text):
+                self._drop_comma_before_name()
+                self.text, self._automatic = self.text + text, None
+            case Sign("closing", text):
+                self._close(text, piece.said)
+            case Sign("break", text):
+                if text == "\n\n" and self._lacks_stop():
+                    self._drop_automatic()
+                    self.text = self.text.rstrip(" ") + "."
+                self.text, self._automatic = self.text.rstrip(" ") + text, None
+        self._previous = piece
+
+    def _word(self, said: Said) -> None:
+        self.text += self._cased(said) + " " if said.kind == "word" else said.written
+        self._case, self._automatic = "", None
+        if said.kind != "spelled":
+            self._find_automatic()
+
+    def _cased(self, said: Said) -> str:
+        """Within an utterance the model has chosen the capitals. After a pause or a name, it could not know."""
+        previous = self._previous
+        if self._case:
+            return CASES[self._case](said.written)
+        if not self._settings.capitals or not (previous or self._opens):
+            return said.written
+        if previous and not (previous.sign or previous.said.last):
+            return said.written
+        if SENTENCE_END.search(self.text[-8:]):
+            return self._settings.opening_a_sentence(said.written)
+        goes_on = previous and previous.sign and previous.sign.role != "opening"
+        common = folded(said.word) in phrasebook(said.language).common and said.written.istitle()
+        return said.written.lower() if goes_on and common else said.written
+
+    def _find_automatic(self) -> None:
+        text = self.text.rstrip(" ")
+        if mark := AUTOMATIC.search(text, max(0, len(text) - 2)):
+            self._automatic = mark.span()
+
+    def _drop_automatic(self) -> None:
+        if self._automatic:
+            self.text = self.text[: self._automatic[0]] + self.text[self._automatic[1] :]
+        self._automatic = None
+
+    def _drop_comma_before_name(self) -> None:
+        """Within an utterance, the model sets a name off with commas."""
+        if self._previous and not self._previous.said.last and self.text.endswith(", "):
+            self._drop_automatic()
+
+    def _close(self, closing: str, name: Said) -> None:
+        """If the sentence ends here, the model has put its stop after the name."""
+        self._drop_comma_before_name()
+        inside = self.text.rstrip(" ")
+        stop = re.search(r" ?[.?!]$", name.written)
+        self.text = inside + closing + " "
+        if stop and not AUTOMATIC.search(inside[-2:]):
+            self.text = inside + closing + stop[0] + " "
+            self._find_automatic()
+
+    def _lacks_stop(self) -> bool:
+        """Whether the paragraph ends in a sentence which the model left open, having heard the name as part of it."""
+        previous = self._previous
+        if not (self._settings.punctuation and previous) or previous.sign or previous.said.kind != "word":
+            return False
+        line = self.text.rpartition("\n")[2].split()
+        greets = folded(line[0]).strip(",") in phrasebook(previous.said.language).greetings
+        sentence = re.split(r"[.?!:] ", self.text.rpartition("\n")[2])[-1].split()
+        return len(sentence) >= SENTENCE_WORDS and not (greets and len(line) < 2 * SENTENCE_WORDS)
+
+
+def compose(said: Sequence[Said], settings: ProseSettings, opens: bool = True) -> str:
+    """opens: the first word begins a sentence."""
+    compositor = Compositor(settings, opens)
+    for piece in pieces(said):
+        compositor.add(piece)
+    return compositor.text

@@ -6,14 +6,15 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from streamasr.client import Lease
-from streamasr.dictation.commands import WAKE, Command, Commands
+from streamasr.dictation.commands import WAKE, Command, favoured
+from streamasr.dictation.corrector import NothingToChange
 from streamasr.dictation.desktops.base import Desktop
-from streamasr.dictation.document import Document
+from streamasr.dictation.editor import Editor
 from streamasr.dictation.keys import parse_chord
-from streamasr.dictation.prose import LITERAL
-from streamasr.dictation.spelling import is_spelled, spell
+from streamasr.dictation.link import first_language
 from streamasr.dictation.typist import Typist
 from streamasr.errors import StreamasrError
+from streamasr.language.own_words import own_entries
 from streamasr.protocol import LOCAL_STREAM, Event, Final, Partial, Speech, Status
 from streamasr.settings import Settings
 from streamasr.system.screen import is_locked
@@ -31,11 +32,12 @@ class Session:
     def __init__(self, settings: Settings, desktop: Desktop, lease: Lease, notify: Callable[[str], None]) -> None:
         self._settings, self._desktop, self._lease, self._notify = settings, desktop, lease, notify
         self._typist = Typist(desktop, parse_chord(settings.paste) if settings.paste else None)
-        self._commands, self._document = Commands(settings.commands), Document(settings.capitals)
+        self._editor = Editor(settings, self._tell, self._own_names)
         self._state = self._run = ""
+        self._language = first_language(settings)
         self._changes: list[float] = []
-        self._typed_at, self._joinable = 0.0, 0
-        self._spelling = self._interrupted = False
+        self._typed_at = 0.0
+        self._interrupted = False
 
     def handle(self, event: Event) -> None:
         if event.stream != LOCAL_STREAM:
@@ -45,32 +47,46 @@ class Session:
                 self._follow(event)
             case Speech(active=True):
                 self._begin()
-            case Partial() if event.stable and not (self._spelling or self._desktop.modifiers_held()):
+            case Partial() if event.stable and not self._desktop.modifiers_held():
                 with suppress(StreamasrError):  # The final will meet the same trouble, and report it.
                     self._type_partial(event)
             case Final():
                 try:
                     self._type_final(event)
+                except NothingToChange as error:
+                    print(f"streamasr: nothing was changed: {error}", file=sys.stderr)
+                    self._notify(f"Nothing was changed: {error}.")
                 except StreamasrError as error:
                     self._forget()
                     self._keep(event, error)
+                self._favour(event)
 
     def _follow(self, status: Status) -> None:
         if status.state not in ("loading", "stopped") and status.run != self._run:
-            self._run = status.run
+            self._run, self._language = status.run, first_language(self._settings)
             self._forget()
         if status.state != self._state:
             self._state, self._changes = status.state, [*self._changes[-8:], time.monotonic()]
             if self._settings.cues and status.state in CUES:
                 self._notify(CUES[status.state])
 
-    def _forget(self) -> None:
-        self._document, self._typist.typed = Document(self._settings.capitals), ""
-        self._joinable = 0
+    def _favour(self, final: Final) -> None:
+        """Have the search favour the commands of the language that is being spoken."""
+        if final.words and (language := final.language or "en") != self._language:
+            self._language = language
+            try:
+                self._lease.command("reload", settings={"favour": [*self._settings.favour, *favoured(language)]})
+            except StreamasrError as error:
+                print(f"streamasr: commands may be heard less well: {error}", file=sys.stderr)
 
-    def _joined(self, event: Partial | Final) -> list[str]:
-        """A sentence can be mended only as far back as its words were typed, and not taken as a command."""
-        return event.joined if len(event.joined) - len(event.words) <= self._joinable else []
+    def _own_names(self) -> list[str]:
+        with suppress(StreamasrError):  # The daemon reports a mistake in the file.
+            return [entry.written for entry in own_entries()] if self._settings.own_words else []
+        return []
+
+    def _forget(self) -> None:
+        self._editor.forget()
+        self._typist.typed = ""
 
     def _was_touched(self) -> bool:
         """Whether the user has typed or clicked since we last asked."""
@@ -86,7 +102,7 @@ class Session:
     def _check_cursor(self) -> None:
         """Once the user has moved on, only text that needs no correction of ours can be typed."""
         if self._was_touched():
-            self._interrupted |= self._typist.typed != self._document.text
+            self._interrupted |= self._typist.typed != self._editor.text
             self._forget()
         if self._interrupted:
             raise StreamasrError("the keyboard or mouse was used in mid-sentence")
@@ -95,57 +111,35 @@ class Session:
             raise StreamasrError("the screen is locked")
 
     def _type_partial(self, partial: Partial) -> None:
-        text = self._document.preview(partial.words, self._joined(partial), partial.stable)
-        # The start of a command or of a mark's name would be typed only to be erased, and a line break
-        # in a chat window cannot be taken back at all.
-        maybe_command = partial.stable <= 2 or partial.words[0].word in ("press", "delete", "spell")
-        if (
-            not maybe_command
-            and not self._typist.typed.startswith(text)
-            and "\n" not in text[len(self._typist.typed) :]
-        ):
+        """A line break waits for the final, since in a chat window it cannot be taken back."""
+        text, typed = self._editor.preview(partial), self._typist.typed
+        if text and not typed.startswith(text) and "\n" not in text[len(typed) :]:
             self._check_cursor()
             self._typist.show(text)
 
     def _type_final(self, final: Final) -> None:
-        words = [word.word for word in final.words]
-        if not words and self._typist.typed == self._document.text:
+        if not final.words and self._typist.typed == self._editor.text:
             return
         self._check_cursor()
-        document, command, joined = self._document, self._commands.find(words), self._joined(final)
-        joinable, self._joinable = self._joinable, 0
+        try:
+            command = self._editor.take(final)
+        finally:
+            self._typist.show(self._editor.text)
+            self._typed_at = time.monotonic()
         if command:
             self._obey(command)
-        elif words[:1] == [LITERAL] and (self._commands.find(words[1:]) or words[1:2] == ["spell"]):
-            document.add(final.words[1:], [])
-        elif self._spelling and words:
-            document.add_exact(spell(words))
-        elif words[:1] == ["spell"] and is_spelled(words[1:]):
-            document.add_exact(spell(words[1:]) + " ")
-        else:
-            document.add(final.words, joined)
-            self._joinable = joinable + len(words)
-        self._typist.show(self._document.text)
-        self._typed_at = time.monotonic()
 
     def _obey(self, command: Command) -> None:
-        match command.kind:
-            case "scratch":
-                self._document.scratch()
-            case "delete":
-                self._document.delete_words(command.times)
-            case "spell":
-                self._spelling = True
-            case "prose":
-                self._document.add_exact(" " * (self._spelling and not self._document.text.endswith(" ")))
-                self._spelling = False
-            case "sleep":
-                self._lease.command("sleep", until=WAKE)
-            case "press":
-                self._typist.show(self._document.text)
-                for chord in command.chords:
-                    self._typist.press(chord, command.times)
-                self._forget()
+        if command.kind == "sleep":
+            self._lease.command("sleep", until=WAKE)
+        else:
+            for chord in command.chords:
+                self._typist.press(chord, command.number)
+            self._forget()
+
+    def _tell(self, message: str) -> None:
+        print(message, flush=True)
+        self._notify(message)
 
     def _keep(self, final: Final, error: StreamasrError) -> None:
         print(f"streamasr: not typed: {error}", file=sys.stderr)

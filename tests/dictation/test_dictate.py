@@ -5,7 +5,6 @@ import signal
 import subprocess
 import time
 
-import numpy as np
 import pytest
 
 from streamasr.protocol import Final, Partial
@@ -95,7 +94,7 @@ def test_options_that_a_running_daemon_cannot_take_are_refused(xterm, serve, fla
 
 
 @pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGHUP])
-def test_its_sleep_ends_with_it(xterm, serve, spawn, end):
+def test_its_sleep_and_settings_end_with_it(xterm, serve, spawn, end):
     xterm()
     daemon = serve("--input", "-").reaches("listening")
     dictation = spawn(*STREAMASR, "dictate", "--live")
@@ -105,12 +104,6 @@ def test_its_sleep_ends_with_it(xterm, serve, spawn, end):
     daemon.reaches("asleep")
     dictation.send_signal(end)
     daemon.reaches("listening")
-    for block in np.array_split(
-        np.concatenate([speech("question", pause=0.2), speech("invoice", pause=0.2), speech("light")]), 45
-    ):
-        daemon.hears(block)
-        time.sleep(0.2)
+    daemon.hears(speech("light"))
     until(lambda: "light" in daemon.finals[-1].text)
-    partials = [partial for partial in of(Partial, daemon.events) if partial.utterance == daemon.finals[-1].utterance]
-    assert any(partial.stable for partial in partials)
-    assert not any("?" in partial.text for partial in partials)
+    assert [bool(final.alternatives) for final in daemon.finals[-2:]] == [True, False]

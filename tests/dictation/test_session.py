@@ -57,7 +57,7 @@ def xdotool(*arguments):
         (["Type literal comma.", "Literal scratch that."], "Type comma. Scratch that. "),
         (["Keep.", "Drop this.", "And this.", "Scratch that.", "Scratch that."], "Keep. "),
         (["One two three.", "Delete two words.", "Delete the last word.", "Delete ten words.", "Go."], "Go. "),
-        (["Spell capital a b c.", "Start spelling.", "X ray.", "Dot one.", "Stop spelling."], "Abc xray.1 "),
+        (["Spell capital a b c.", "Start spelling.", "X ray.", "Dot one.", "Stop spelling."], "Abc x.1 "),
         (["Press on regardless.", "Press tab.", "Press control b two times."], "Press on regardless. \t\2\2"),
         (["Send it.", "Scratch that."], "\7\n"),
     ],
@@ -67,6 +67,26 @@ def test_spoken_commands(xterm, spoken, typed):
     window = xterm()
     Dictation(commands={"Send it!": "ctrl+g enter"}).says(*spoken)
     window.shows(typed, 3)
+
+
+def test_a_correction_retypes_only_from_where_the_text_changes(terminal):
+    window, dictation = terminal(), Dictation()
+    dictation.says("We meet on Thursday at noon.", "Replace Thursday with Friday.")
+    window.shows("We meet on Friday at noon. ")
+    assert len(window.keys) == len("We meet on Thursday at noon. " + "Thursday at noon. " + "Friday at noon. ")
+
+
+def test_a_correction_that_finds_nothing_says_so_and_presses_no_key(xterm, capsys):
+    window, dictation = xterm(), Dictation()
+    dictation.says("Ours.")
+    time.sleep(0.2)
+    xdotool("type", "theirs ")
+    until(lambda: dictation.desktop.touches)
+    dictation.says("Delete ours.", "End.")
+    window.shows("Ours. theirs End. ")
+    assert window.keys == window.text
+    assert "found no such words" in dictation.notices[0]
+    assert "found no such words" in capsys.readouterr().err
 
 
 def test_a_continued_sentence_is_repaired_with_the_fewest_backspaces(terminal):
