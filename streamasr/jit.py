@@ -93,6 +93,11 @@ def jit(**options: Any) -> Callable[[Callable], Any]:
     return decorate
 
 
+def trial(function: Callable) -> Any:
+    """Compile a function that is only tried out, and keep nothing of it."""
+    return njit(function)
+
+
 def list_dot_product(settings: Any) -> None:
     """On Arm Linux, LLVM passes over `asimddp`, which is /proc/cpuinfo's name for this bit. Unless the user has
     chosen a processor, add it to the features that numba reads once, as the first kernel is defined."""

@@ -15,7 +15,10 @@ class Portable:
     The sums are kept in the lane's two halves and may wrap around, for `quantise` makes the last one fit.
     """
 
-    lanes = 8
+    lanes, rows, panels = 8, 4, 1
+    """A vector has so many lanes, and the registers hold the sums of so many rows and panels."""
+    wide = False
+    """Whether the sums have the whole lane instead, and need no widening."""
 
     def __init__(self, builder: ir.IRBuilder) -> None:
         self.builder = builder
@@ -44,8 +47,9 @@ class Portable:
     def prefetch(self, address: Value) -> None:
         self.call("llvm.prefetch.p0", ir.VoidType(), address, INT(0), INT(2), INT(1))
 
-    def first_sums(self, correction: Value) -> Value:
-        return self.broadcast(self.shorts, correction)
+    def first_sums(self, offset: Value) -> Value:
+        """Start from what makes up for the 128."""
+        return self.broadcast(self.ints if self.wide else self.shorts, offset)
 
     def add_products(self, sums: Value, weights: Value, inputs: Value) -> Value:
         builder, eight = self.builder, self.shorts(8)
@@ -69,22 +73,34 @@ class Avx2(Portable):
         return self.call("llvm.x86.avx2.pmadd.wd", self.ints, sums, self.shorts(1))
 
 
-class ArmDot(Portable):
-    lanes = 4
+class AvxVnni(Portable):
+    rows, wide = 6, True
 
-    def first_sums(self, correction: Value) -> Value:
+    def add_products(self, sums: Value, weights: Value, inputs: Value) -> Value:
+        factors = (self.builder.bitcast(factor, self.ints) for factor in (weights, inputs))
+        return self.call(f"llvm.x86.avx512.vpdpbusd.{32 * self.lanes}", self.ints, sums, *factors)
+
+
+class Avx512Vnni(AvxVnni):
+    lanes, rows, panels = 16, 8, 2
+
+
+class ArmDot(Portable):
+    lanes, wide = 4, True
+
+    def first_sums(self, offset: Value) -> Value:
         return self.ints(None)
 
     def add_products(self, sums: Value, weights: Value, inputs: Value) -> Value:
         signed = self.builder.xor(weights, self.bytes(-128))
         return self.call("llvm.aarch64.neon.sdot.v4i32.v16i8", self.ints, sums, signed, inputs)
 
-    def widen(self, sums: Value) -> Value:
-        return sums
+
+BY_FEATURE = {"+avx512vnni": Avx512Vnni, "+avxvnni": AvxVnni, "+avx2": Avx2, "+dotprod": ArmDot}
+"""The fastest first."""
 
 
 def best_for(processor: str, features: str) -> type[Portable]:
     """All of Apple's processors have the dot product, whether or not their features are listed."""
-    if "+dotprod" in features or processor.startswith("apple"):
-        return ArmDot
-    return Avx2 if "+avx2" in features else Portable
+    usable = (code for feature, code in BY_FEATURE.items() if feature in features.split(","))
+    return next(usable, ArmDot if processor.startswith("apple") else Portable)

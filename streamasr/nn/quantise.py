@@ -5,10 +5,12 @@ Here rows are scaled so that no half of a block is longer than NORM. The dot pro
 16 bits (Cauchy-Schwarz), so sums are widened once a block, and are exact on every processor.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from streamasr.nn.kernel import bits, kernel
-from streamasr.nn.tiles import STEPS
+from streamasr.nn.tiles import STEPS, WORDS
 from streamasr.units import Floats, Ints
 
 BLOCK = 4 * STEPS
@@ -17,6 +19,17 @@ NORM = np.float32(178)
 PAIR = np.float32(127)
 """AVX2 saturates the sum of each two products, unless their inputs' sizes add up to 128 or less."""
 ROTATIONS = 3
+
+
+class Quantised(NamedTuple):
+    """words: (blocks, rows, WORDS), four signed bytes in each. offsets, scales: (rows,).
+
+    An offset makes up for the 128 that weights are stored with. A block's last word holds one for each of its halves.
+    """
+
+    words: Ints
+    offsets: Ints
+    scales: Floats
 
 
 @kernel
@@ -48,14 +61,11 @@ def step_size(values: Floats) -> np.float32:
 
 
 @kernel
-def quantise(rows: Floats) -> tuple[Ints, Floats]:
-    """Return (rows, blocks, STEPS + 1) words of four signed bytes, and each row's scale.
-
-    Each row has its own scale, so its result does not depend on the others. A block's last word holds what
-    makes up for the 128 that weights are stored with.
-    """
+def quantise(rows: Floats) -> Quantised:
+    """Each row has its own scale, so its result does not depend on the others."""
     blocks = -(-rows.shape[1] // BLOCK)
-    words, scales = np.empty((len(rows), blocks, STEPS + 1), np.int32), np.empty(len(rows), np.float32)
+    words = np.empty((blocks, len(rows), WORDS), np.int32)
+    offsets, scales = np.zeros(len(rows), np.int32), np.empty(len(rows), np.float32)
     values, whole = np.empty(blocks * BLOCK, np.float32), np.empty(blocks * BLOCK, np.int32)
     for row in range(len(rows)):
         for at in range(rows.shape[1]):
@@ -72,7 +82,8 @@ def quantise(rows: Floats) -> tuple[Ints, Floats]:
                 first, apart = np.uint64(BLOCK * block + step), np.uint64(STEPS)
                 a, b = whole[first], whole[first + apart]
                 c, d = whole[first + apart + apart], whole[first + apart + apart + apart]
-                words[row, block, step] = a & 255 | (b & 255) << 8 | (c & 255) << 16 | d << 24
+                words[block, row, step] = a & 255 | (b & 255) << 8 | (c & 255) << 16 | d << 24
                 low, high = np.int32(low + a + b), np.int32(high + c + d)
-            words[row, block, STEPS] = -128 * low & 0xFFFF | -128 * high << 16
-    return words, scales
+            words[block, row, STEPS] = -128 * low & 0xFFFF | -128 * high << 16
+            offsets[row] -= 128 * (low + high)
+    return Quantised(words, offsets, scales)

@@ -1,6 +1,6 @@
 """The innermost loops of matrix products, which numba would not keep in registers by itself.
 
-A tile is up to ROWS by COLUMNS results. Nothing here checks an address: `products` does.
+A tile is as many results as the processor's registers hold. Nothing here checks an address: `multiply` does.
 """
 
 from collections.abc import Callable
@@ -11,18 +11,20 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from streamasr.nn.instructions import BYTE, LONG, Portable, Value, best_for
+from streamasr.nn.instructions import BYTE, LONG, Portable, Value
 
-ROWS, COLUMNS = 4, 16
+COLUMNS = 16
+"""Weights are stored in panels of so many columns."""
 LINE = 4 * COLUMNS
-"""Bytes in a tile's row of results, and in the weights of one step."""
+"""Bytes in a panel's row of results, and in its weights for one step."""
 STEPS = 16
-"""A step multiplies four inputs. A block is so many steps, and then its sums are widened to 32 bits."""
+"""A step multiplies four inputs. A block is so many steps, after which 16-bit sums are widened."""
+WORDS = STEPS + 1
+"""A block of inputs ends with its offset."""
 
 
-class Tile(NamedTuple):
-    """Addresses, each with its stride in bytes. `depth` counts floats or blocks. A product of bytes has its
-    weights back to back, and prefetches a line from `ahead` at each step, `right_stride` apart."""
+class FloatTile(NamedTuple):
+    """Addresses, each with the bytes from row to row. The tile is one panel wide, and sums `depth` products."""
 
     left: Value
     left_stride: Value
@@ -31,67 +33,107 @@ class Tile(NamedTuple):
     out: Value
     out_stride: Value
     depth: Value
+
+
+class ByteTile(NamedTuple):
+    """Addresses, with the bytes from block to block of `inputs`, from panel to panel of `weights`, and from row
+    to row of `out`. At each step, a line for each panel is prefetched from `ahead`, `ahead_stride` apart."""
+
+    inputs: Value
+    inputs_stride: Value
+    offsets: Value
+    weights: Value
+    weights_stride: Value
+    out: Value
+    out_stride: Value
+    blocks: Value
     ahead: Value
+    ahead_stride: Value
 
 
-ADDRESSES = "left", "right", "out", "ahead"
+ADDRESSES = {"left", "right", "inputs", "offsets", "weights", "out", "ahead"}
 Sums = dict[tuple[int, int], Value]
-"""A variable for each row, and each vector of its columns."""
+"""A value for each row, and each vector of its columns."""
 
 
-def zeroed(code: Portable, kind: Value, rows: int) -> Sums:
-    places = product(range(rows), range(COLUMNS // code.lanes))
-    return {place: cgutils.alloca_once_value(code.builder, kind(None)) for place in places}
+def places(code: Portable, rows: int, panels: int) -> list[tuple[int, int]]:
+    return list(product(range(rows), range(panels * COLUMNS // code.lanes)))
 
 
 def line(code: Portable, kind: Value, address: Value) -> list[Value]:
     return [code.load(kind, code.at(address, part, 4 * code.lanes)) for part in range(COLUMNS // code.lanes)]
 
 
-def sum_floats(code: Portable, tile: Tile, rows: int) -> Sums:
-    builder, totals = code.builder, zeroed(code, code.floats, rows)
-    with cgutils.for_range(builder, tile.depth) as step:
-        right = line(code, code.floats, code.at(tile.right, step.index, tile.right_stride))
-        for (row, part), total in totals.items():
-            left = code.broadcast(code.floats, code.at(code.at(tile.left, row, tile.left_stride), step.index, 4))
-            term = builder.fmul(left, right[part], flags=["contract"])
-            builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
-    return totals
+def repeat(code: Portable, count: Value, sums: Sums, advance: Callable[[Sums, Value], Sums]) -> Sums:
+    """Write a loop that advances the sums by each index below `count`."""
+    builder = code.builder
+    variables = {place: cgutils.alloca_once_value(builder, value) for place, value in sums.items()}
+
+    def current() -> Sums:
+        return {place: builder.load(variable) for place, variable in variables.items()}
+
+    with cgutils.for_range(builder, count) as loop:
+        for place, value in advance(current(), loop.index).items():
+            builder.store(value, variables[place])
+    return current()
 
 
-def sum_bytes(code: Portable, tile: Tile, rows: int) -> Sums:
-    builder, totals = code.builder, zeroed(code, code.ints, rows)
-    with cgutils.for_range(builder, tile.depth) as block:
-        first = builder.mul(block.index, LONG(STEPS))
-        left = [code.at(code.at(tile.left, row, tile.left_stride), block.index, 4 * STEPS + 4) for row in range(rows)]
-        sums = {(row, part): code.first_sums(code.at(left[row], STEPS, 4)) for row, part in totals}
+def sum_floats(code: Portable, tile: FloatTile, rows: int) -> Sums:
+    def add_step(sums: Sums, step: Value) -> Sums:
+        right = line(code, code.floats, code.at(tile.right, step, tile.right_stride))
+        for row, part in sums:
+            left = code.broadcast(code.floats, code.at(code.at(tile.left, row, tile.left_stride), step, 4))
+            term = code.builder.fmul(left, right[part], flags=["contract"])
+            sums[row, part] = code.builder.fadd(sums[row, part], term, flags=["contract"])
+        return sums
+
+    return repeat(code, tile.depth, dict.fromkeys(places(code, rows, 1), code.floats(None)), add_step)
+
+
+def sum_bytes(code: Portable, tile: ByteTile, rows: int) -> Sums:
+    builder, every = code.builder, places(code, rows, code.panels)
+
+    def word(block: Value, row: int, step: int) -> Value:
+        return code.at(code.at(tile.inputs, block, tile.inputs_stride), row * WORDS + step, 4)
+
+    def add_block(sums: Sums, block: Value) -> Sums:
+        first = code.at(tile.weights, block, STEPS * LINE)
+        ahead = code.at(tile.ahead, builder.mul(block, LONG(STEPS * code.panels)), tile.ahead_stride)
         for step in range(STEPS):
-            code.prefetch(code.at(code.at(tile.ahead, first, tile.right_stride), step, tile.right_stride))
-            weights = line(code, code.bytes, code.at(code.at(tile.right, first, LINE), step, LINE))
+            weights = []
+            for panel in range(code.panels):
+                code.prefetch(code.at(ahead, step * code.panels + panel, tile.ahead_stride))
+                weights += line(code, code.bytes, code.at(code.at(first, panel, tile.weights_stride), step, LINE))
             for row in range(rows):
-                inputs = code.broadcast(code.bytes, code.at(left[row], step, 4))
+                inputs = code.broadcast(code.bytes, word(block, row, step))
                 for part, some in enumerate(weights):
                     sums[row, part] = code.add_products(sums[row, part], some, inputs)
-        for place, total in totals.items():
-            builder.store(builder.add(builder.load(total), code.widen(sums[place])), total)
-    return totals
+        return sums
+
+    def add_narrow_block(totals: Sums, block: Value) -> Sums:
+        sums = add_block({(row, part): code.first_sums(word(block, row, STEPS)) for row, part in every}, block)
+        return {place: builder.add(totals[place], code.widen(sums[place])) for place in every}
+
+    if code.wide:
+        offsets = {(row, part): code.first_sums(code.at(tile.offsets, row, 4)) for row, part in every}
+        return repeat(code, tile.blocks, offsets, add_block)
+    return repeat(code, tile.blocks, dict.fromkeys(every, code.ints(None)), add_narrow_block)
 
 
-def tiled(emit: Callable[[Portable, Tile, int], Sums]) -> Any:
-    """Return a function of a number of rows and a Tile, for kernels to call."""
+def tiled(instructions: type[Portable], kind: Any, emit: Callable[[Portable, Any, int], Sums]) -> Any:
+    """Return a function of a number of rows and a tile of that kind, for kernels to call."""
 
-    def generate(context: Any, builder: Any, _: Any, arguments: list[Value]) -> None:
-        code = best_for(*context.codegen().magic_tuple()[1:])(builder)
-        tile = Tile(*cgutils.unpack_tuple(builder, arguments[1]))
-        tile = tile._replace(**{name: builder.inttoptr(getattr(tile, name), BYTE.as_pointer()) for name in ADDRESSES})
-        for rows in range(1, ROWS + 1):
+    def generate(_: Any, builder: Any, __: Any, arguments: list[Value]) -> None:
+        code, fields = (
+            instructions(builder),
+            dict(zip(kind._fields, cgutils.unpack_tuple(builder, arguments[1]), strict=True)),
+        )
+        pointers = {name: builder.inttoptr(fields[name], BYTE.as_pointer()) for name in fields if name in ADDRESSES}
+        tile = kind(**fields | pointers)
+        for rows in range(1, code.rows + 1):
             with builder.if_then(builder.icmp_signed("==", arguments[0], LONG(rows))):
                 for (row, part), total in emit(code, tile, rows).items():
-                    start = code.at(tile.out, row, tile.out_stride)
-                    code.store(builder.load(total), code.at(start, part, 4 * code.lanes))
+                    code.store(total, code.at(code.at(tile.out, row, tile.out_stride), part, 4 * code.lanes))
 
-    signature = types.void(types.int64, types.NamedUniTuple(types.int64, len(Tile._fields), Tile))
+    signature = types.void(types.int64, types.NamedUniTuple(types.int64, len(kind._fields), kind))
     return intrinsic(lambda _, rows, tile: (signature, generate))
-
-
-float_tile, byte_tile = tiled(sum_floats), tiled(sum_bytes)

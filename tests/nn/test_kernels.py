@@ -29,8 +29,8 @@ def awkward(inputs):
 
 
 def exact_product(rows):
-    words, scales = quantise(rows)
-    integers = words[..., :-1].copy().view(np.int8).reshape(len(rows), -1).astype(np.int64)
+    words, _, scales = quantise(rows)
+    integers = words[..., :-1].swapaxes(0, 1).copy().view(np.int8).reshape(len(rows), -1).astype(np.int64)
     return integers @ integers.T * np.outer(scales, scales)
 
 

@@ -1,0 +1,108 @@
+"""Takes a product tile by tile, in the best instructions that give the right integers on this processor."""
+
+import logging
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+from numba.core.registry import cpu_target
+from numba.extending import overload
+
+from streamasr.jit import trial
+from streamasr.nn.instructions import Portable, best_for
+from streamasr.nn.kernel import kernel
+from streamasr.nn.quantise import BLOCK, quantise
+from streamasr.nn.tiles import COLUMNS, LINE, STEPS, ByteTile, FloatTile, sum_bytes, sum_floats, tiled
+from streamasr.units import Floats, Ints
+
+log = logging.getLogger(__name__)
+
+
+@kernel
+def address(array: np.ndarray) -> int:
+    """numba frees an array after its last use, so take this inside the loop that needs it."""
+    return np.int64(array.ctypes.data)  # type: ignore[return-value]
+
+
+def as_panels(words: Ints) -> Ints:
+    """Return quantised rows as (panels, steps, COLUMNS) weights, with 128 added to each byte."""
+    steps = words[..., :STEPS].transpose(1, 0, 2).reshape(words.shape[1] // COLUMNS, COLUMNS, -1)
+    return (np.ascontiguousarray(steps.transpose(0, 2, 1)).view(np.uint8) ^ 128).view(np.int32)
+
+
+def float_multiplier(instructions: type[Portable]) -> Callable[[Floats, Floats], Floats]:
+    multiply_tile, most_rows = tiled(instructions, FloatTile, sum_floats), instructions.rows
+
+    def multiply(left: Floats, right: Floats) -> Floats:
+        (rows, depth), stride = left.shape, 4 * right.shape[1]
+        assert depth == len(right) and stride % LINE == 0
+        out = np.empty((rows, right.shape[1]), np.float32)
+        for column in range(0, stride, LINE):
+            for row in range(0, rows, most_rows):
+                source, target = address(left) + 4 * depth * row, address(out) + stride * row + column
+                tile = FloatTile(source, 4 * depth, address(right) + column, stride, target, stride, depth)
+                multiply_tile(min(most_rows, rows - row), tile)
+        return out
+
+    return multiply
+
+
+def byte_multiplier(instructions: type[Portable]) -> Callable[[Ints, Ints, Ints], Ints]:
+    multiply_tile, most_rows, panels = tiled(instructions, ByteTile, sum_bytes), instructions.rows, instructions.panels
+
+    def multiply(words: Ints, offsets: Ints, weights: Ints) -> Ints:
+        blocks, rows, _ = words.shape
+        assert weights.shape[1] == blocks * STEPS and offsets.size == rows
+        out = np.empty((rows, (len(weights) + -len(weights) % panels) * COLUMNS), np.int32)
+        tiles, size, stride = -(-rows // most_rows), weights.strides[0], out.strides[0]
+        for panel in range(0, len(weights), panels):
+            right = address(weights) + panel * size
+            apart = size if panel + 1 < len(weights) else 0  # A last panel with no partner is taken twice.
+            for part in range(tiles):
+                # While these panels are in use, each tile fetches its share of the next.
+                row, ahead = part * rows // tiles, right + panels * size + part * panels * size // tiles
+                left, target = address(words) + row * words.strides[1], address(out) + row * stride + panel * LINE
+                offset = address(offsets) + 4 * row
+                tile = ByteTile(
+                    left, words.strides[0], offset, right, apart, target, stride, blocks, ahead, LINE // tiles
+                )
+                multiply_tile((part + 1) * rows // tiles - row, tile)
+        return out
+
+    return multiply
+
+
+def checked(instructions: type[Portable]) -> type[Portable]:
+    """Return these instructions if they give the portable ones' integers, in tiles of every height."""
+    rows = np.random.default_rng(0).standard_normal((3 * COLUMNS, 3 * BLOCK), np.float32)
+    weights = as_panels(quantise(rows).words)
+    fast, portable = trial(byte_multiplier(instructions)), trial(byte_multiplier(Portable))
+    for height in range(1, instructions.rows + 1):
+        words, offsets, _ = quantise(rows[:height])
+        got, right = (multiply(words, offsets, weights)[:, : len(rows)] for multiply in (fast, portable))
+        if not np.array_equal(got, right):
+            log.warning(
+                "this processor's %s instructions give wrong sums, so slower ones are used", instructions.__name__
+            )
+            return Portable
+    return instructions
+
+
+@cache
+def chosen() -> type[Portable]:
+    """Asked as kernels are compiled, which is on their first use with each kind of processor."""
+    return checked(best_for(*cpu_target.target_context.codegen().magic_tuple()[1:]))
+
+
+def multiply_floats(left: Floats, right: Floats) -> Floats:
+    """Return left @ right. Both are contiguous, and `right` has whole panels."""
+    raise NotImplementedError("only kernels can call this")
+
+
+def multiply_bytes(words: Ints, offsets: Ints, weights: Ints) -> Ints:
+    """Return the sums of products of each quantised row with each column of weights, and perhaps more columns."""
+    raise NotImplementedError("only kernels can call this")
+
+
+overload(multiply_floats, strict=False)(lambda left, right: float_multiplier(chosen()))
+overload(multiply_bytes, strict=False)(lambda words, offsets, weights: byte_multiplier(chosen()))
