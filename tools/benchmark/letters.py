@@ -17,6 +17,7 @@ from streamasr.audio.playback import to_pcm
 from streamasr.client import Client, Lease
 from streamasr.dictation.desktops.base import Desktop
 from streamasr.dictation.keys import BACKSPACE, ENTER
+from streamasr.dictation.link import needs
 from streamasr.dictation.session import Session
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.settings import Settings
@@ -26,6 +27,8 @@ from tools.benchmark.session import BLOCK, feed_live
 from tools.benchmark.voices import VOICES, say
 
 TEXTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+FLAGS = "--no-cues", "--no-own-words"
+SETTINGS = Settings(own_words=False)
 PAUSE, TAIL = samples(1000), samples(2000)
 
 
@@ -67,7 +70,7 @@ def typed_in_window(flags, audio):
         subprocess.run(focus, env=environment, check=True, timeout=60)
 
         pub, control = f"ipc://{folder}/pub", f"ipc://{folder}/control"
-        command = *STREAMASR, "dictate", "--input", "-", "--pub", pub, "--control", control, "--no-cues", *flags
+        command = *STREAMASR, "dictate", "--input", "-", "--pub", pub, "--control", control, *FLAGS, *flags
         dictate = stack.enter_context(
             running(*command, env=environment, stdin=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0)
         )
@@ -103,7 +106,7 @@ class Keys(Desktop):
 
 @cache
 def recognizer():
-    return Recognizer(Settings())
+    return Recognizer(SETTINGS.updated(needs(SETTINGS)))
 
 
 def typed_in_process(audio):
@@ -113,7 +116,7 @@ def typed_in_process(audio):
         tempfile.TemporaryDirectory() as folder,
         Lease(Client(f"ipc://{folder}/pub", f"ipc://{folder}/control")) as lease,
     ):
-        session = Session(Settings(), desktop, lease, notify=lambda _: None)
+        session = Session(SETTINGS, desktop, lease, notify=lambda _: None)
         for event in feed_live(recognizer().stream(), audio, partials=False):
             session.handle(event)
     return shown(desktop.keys)
