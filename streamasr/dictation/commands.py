@@ -17,7 +17,7 @@ MAX_TIMES = 50
 COUNT = r"(?P<count>\d\d?|won|to|too|for)"
 DELETE = re.compile(rf"delete (?:the )?(?:last |previous )?(?:{COUNT} |a )?words?")
 PRESS = re.compile(rf"press (?P<keys>.+?)(?: {COUNT} times)?")
-CHOOSE = re.compile(rf"(?:choose|chose|pick|select|number) (?:number )?{COUNT}")
+CHOOSE = re.compile(rf"(?:(?:choose|chose|pick|select) )?(?:number )?{COUNT}")
 Verb = Literal["replace", "insert", "delete", "correct", "capital", "upper", "lower"]
 VERBS: dict[str, Verb] = {
     "replace": "replace",

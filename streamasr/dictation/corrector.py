@@ -9,14 +9,14 @@ from streamasr.dictation.document import Document, said_of
 from streamasr.dictation.editing import MARKS, Edit, Span, begins_sentence, has_words, replaced, spliced
 from streamasr.dictation.finding import Found, find
 from streamasr.dictation.phrasebook import phrasebook
-from streamasr.dictation.prose import AUTOMATIC, CASES, compose, with_capital
-from streamasr.dictation.readings import other_readings, readings_of, written_for
+from streamasr.dictation.prose import AUTOMATIC, CASES, compose
+from streamasr.dictation.readings import other_readings, readings_of, written_for, written_like
 from streamasr.dictation.spelling import spelled
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Final
 from streamasr.text.rules import Rules
 
-SHORT_TARGET = 4
+SHORT_TARGET = 3
 """A correction that finds nothing, and names more words than this, is a sentence that begins like one."""
 MAX_CHOICES, MAX_FINALS, TRUSTED_READINGS = 6, 100, 3
 
@@ -128,8 +128,6 @@ class Corrector:
         readings = readings_of(old, self._finals)
         if again != "that":
             readings[TRUSTED_READINGS:TRUSTED_READINGS] = [again, *other_readings(final, named.start, named.stop)]
-        choices = [self._write(reading) for reading in readings]
-        if old[:1].isupper():
-            choices = list(map(with_capital, choices))
+        choices = [written_like(old, self._write(reading)) for reading in readings]
         choices = [choice for choice in dict.fromkeys(choices) if choice.lower() != old.lower()]
         return Offer(span, choices[:MAX_CHOICES])

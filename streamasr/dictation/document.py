@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Prefix
 
-from streamasr.dictation.editing import Span
+from streamasr.dictation.editing import Span, has_words
 from streamasr.dictation.prose import ProseSettings, Said, compose, pieces
 from streamasr.protocol import Word
 
@@ -62,7 +62,7 @@ class Document:
     def chosen(self) -> str:
         """The latest words, if the user has spelled or corrected them."""
         said, text, latest = self._versions[-1]
-        return latest.of(text) if said and said[-1].kind != "word" else ""
+        return latest.of(text) if said and said[-1].kind != "word" and has_words(latest.of(text)) else ""
 
     def preview(self, more: list[Said], joined: list[str], count: int) -> str:
         """Return the text with the first `count` of `more` added."""

@@ -107,7 +107,8 @@ class Compositor:
                 return
             case Sign("mark", text):
                 self._drop_automatic()
-                self.text = self.text.rstrip(" ") + text
+                self.text = self.text.rstrip(" ")
+                self.text += text.lstrip(" ") if self.text[-1:] in ("", "\n") else text
             case Sign("opening", text):
                 self._drop_comma_before_name()
                 self.text, self._automatic = self.text + text, None
@@ -137,7 +138,7 @@ class Compositor:
             return said.written
         if SENTENCE_END.search(self.text[-8:]):
             return self._settings.opening_a_sentence(said.written)
-        goes_on = previous and previous.sign and previous.sign.role != "opening"
+        goes_on = previous and (previous.sign.role != "opening" if previous.sign else previous.said.kind == "spelled")
         common = folded(said.word) in phrasebook(said.language).common and said.written.istitle()
         return said.written.lower() if goes_on and common else said.written
 

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from rapidfuzz.distance import Levenshtein
 
+from streamasr.dictation.editing import MARKS
 from streamasr.dictation.finding import letters_of
+from streamasr.dictation.prose import with_capital
 from streamasr.protocol import Final
 
 
@@ -51,3 +53,19 @@ def written_for(phrase: list[str], finals: Sequence[Final]) -> Iterator[str]:
         for words in (alternative.text.split() for alternative in final.alternatives):
             starts = (at for at in range(len(words)) if words[at : at + len(phrase)] == phrase)
             yield from filter(None, (counterpart(words, at, at + len(phrase), best) for at in starts))
+
+
+def dressed(new: str, old: str) -> str:
+    """Return `new` with the capital and the last marks of `old`."""
+    return (with_capital(new) if old[0].isupper() else new).rstrip(MARKS) + old[len(old.rstrip(MARKS)) :]
+
+
+def written_like(text: str, reading: str) -> str:
+    """Return `reading`, which has no capitals or marks, with those that `text` has in the same places."""
+    old, new, words = text.split(), reading.split(), list[str]()
+    for edit in Levenshtein.opcodes([word.strip(MARKS).lower() for word in old], new):
+        were, are = old[edit.src_start : edit.src_end], new[edit.dest_start : edit.dest_end]
+        if edit.tag == "replace":
+            are = [dressed(now, was) for now, was in zip(are, were, strict=True)]
+        words += were if edit.tag == "equal" else are
+    return dressed(" ".join(words), text)

@@ -42,6 +42,8 @@ from tests.dictation.utterances import Draft, final
         ("It is red. | Replace red with blue. | Question mark.", "It is blue? "),
         ("It is red. | Replace red with blue. | Delete is. | Undo that. | Undo that.", "It is red. "),
         ("One. | Two. | Scratch that. | Undo that.", "One. Two. "),
+        ("Spell capital Osfor kilo Oscar. | Spell kilo alfertango echo.", "Oko kate "),
+        ("Spell capital oscar dot smith. | Spell a b test c.", "O.smith abtestc "),
         ("Spell capital kilo alpha. | Spell x-ray foxtrot.", "Ka xf "),
     ],
 )
@@ -80,10 +82,15 @@ SAID = final("I met Kathryn at work.", "i met catherine at work", "i met kathryn
 def test_correct_offers_the_other_readings_of_those_words_by_number():
     draft = Draft()
     assert draft.says(SAID, "Then we left.", final("Correct Katherine.", "correct kathrin")).startswith("I met Kathryn")
-    assert draft.told[0].splitlines()[1:] == ["1. Catherine", "2. Cath rin", "3. Katherine", "4. Kathrin"]
+    assert draft.told[0].splitlines()[1:] == ["1. Catherine", "2. Cath Rin", "3. Katherine", "4. Kathrin"]
     assert draft.says("Choose nine.", "Choose three.") == "I met Katherine at work. Then we left. "
     assert draft.refusals == ["there is no choice 9"]
     assert draft.says("Choose one.").endswith("left. Choose one. ")
+
+
+def test_another_reading_of_a_sentence_keeps_its_capitals_and_marks():
+    said = final("Yes, Kathryn, tell Bob.", "yes catherine tell bob")
+    assert Draft().says(said, "Correct that.", "One.") == "Yes, Catherine, tell Bob. "
 
 
 def test_a_word_that_is_misheard_in_the_same_way_again_gets_choices():

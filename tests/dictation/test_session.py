@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -14,14 +15,10 @@ from streamasr.dictation.desktops.base import TEXT
 from streamasr.dictation.keys import parse_chord
 from streamasr.dictation.session import Session
 from streamasr.errors import StreamasrError
-from streamasr.protocol import Final, Partial, Speech, Word
+from streamasr.protocol import Partial, Speech
 from streamasr.settings import Settings
-from streamasr.text.spoken import spoken_words
+from tests.dictation.utterances import final, words
 from tests.support import until
-
-
-def words(text):
-    return [Word("".join(spoken_words(written)), 0, 0, 1, written) for written in text.split(" ")]
 
 
 class Dictation:
@@ -34,7 +31,7 @@ class Dictation:
         self.handle(Speech(1, True, 0))
 
     def ends(self, text, **fields):
-        self.handle(Final(1, "endpoint", 0, 0, text, words(text) if text else [], **fields))
+        self.handle(final(text, **fields))
 
     def says(self, *texts, **fields):
         for text in texts:
@@ -89,6 +86,16 @@ def test_a_correction_that_finds_nothing_says_so_and_presses_no_key(xterm, capsy
     assert "found no such words" in capsys.readouterr().err
 
 
+def test_the_favoured_commands_follow_the_language(xterm):
+    window, sent = xterm(), []
+    lease = SimpleNamespace(command=lambda _, settings: sent.append(settings["favour"]))
+    session = Session(Settings(language="en"), find_desktop(Settings()), lease, print)
+    for text, language in ("Hello.", "en"), ("Wie geht es.", "de"), ("Fragezeichen.", "de"), ("Yes.", "en"):
+        session.handle(final(text, language=language))
+    window.shows("Hello. Wie geht es? Yes. ")
+    assert [("komma" in phrases, "comma" in phrases) for phrases in sent] == [(True, False), (False, True)]
+
+
 def test_a_continued_sentence_is_repaired_with_the_fewest_backspaces(terminal):
     window, dictation = terminal(), Dictation()
     dictation.says("It costs 20.")
@@ -106,11 +113,11 @@ def test_a_sentence_that_continues_a_command_mends_nothing(xterm):
 
 def test_live_words_are_corrected_or_withdrawn(xterm):
     window, dictation = xterm(), Dictation(live=True)
-    for final, typed in ("We should write it.", "We should write it. "), ("", "We should write it. "):
+    for text, typed in ("We should write it.", "We should write it. "), ("", "We should write it. "):
         dictation.begins()
         dictation.handle(Partial(1, words("We should right it"), 3, "", 0, 0))
         until(lambda: window.text.endswith("We should right "))
-        dictation.ends(final)
+        dictation.ends(text)
         window.shows(typed)
 
 

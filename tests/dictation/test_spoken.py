@@ -6,7 +6,7 @@ from streamasr.dictation.link import needs
 from streamasr.protocol import Final
 from streamasr.settings import Settings
 from tests.dictation.utterances import Draft
-from tests.support import fed, of, quiet, speech
+from tests.support import fed, of, quiet, said, speech
 
 
 @pytest.fixture
@@ -23,7 +23,9 @@ def test_new_paragraph_leaves_the_mark_before_it(hears, pause):
 
 def test_the_search_favours_commands(hears):
     """Unaided, it hears "kilo alfredango"."""
-    assert Draft().says(*hears("quote", "spell")) == 'She said "not today" and left. Kat '
+    finals = hears("quote", "spell")
+    assert said(finals)[1] == "spell capital kilo alpha tango"
+    assert Draft().says(*finals) == 'She said "not today" and left. Kat '
 
 
 def test_a_homophone_is_among_the_choices(hears):
