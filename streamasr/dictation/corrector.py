@@ -45,9 +45,7 @@ class Corrector:
         """Return the reading of the command that fits the text best, or None if it is a sentence after all."""
         found = [(place, each) for each in corrections if (place := self._find(each, final))]
         if found:
-            place, correction = max(
-                found, key=lambda pair: (pair[0].likeness, len(pair[0].span.of(self._document.text)))
-            )
+            place, correction = max(found, key=lambda pair: (pair[0].likeness, len(final.words[pair[1].target])))
             return correction, place.span
         if any(len(final.words[each.target]) <= SHORT_TARGET for each in corrections):
             raise NothingToChange('found no such words. To have a command typed, say "literal" first')
@@ -92,15 +90,14 @@ class Corrector:
 
     def _text_of(self, final: Final, part: slice) -> str:
         """Return a part of the command as it would be typed, without the model's last mark."""
-        said = said_of(final.words[part], final.language)
-        if letters := spelled([entry.word for entry in said]):
-            return letters
-        if said and not all(word.written for word in final.words[part.start - 1 : part.start + 1]):
-            return self._write(" ".join(entry.word for entry in said))  # It was written as one with the link.
-        last = max((at for at, entry in enumerate(said) if entry.written), default=None)
-        if last is not None:
-            said[last] = said[last]._replace(written=AUTOMATIC.sub("", said[last].written))
-        return compose(said, self._document.settings, opens=False).strip(" ")
+        said, words = said_of(final.words[part], final.language), [word.word for word in final.words[part]]
+        if not said or spelled(words):
+            return spelled(words)
+        if not all(word.written for word in final.words[part.start - 1 : part.start + 1]):
+            return self._write(" ".join(words)) or " ".join(words)  # It was written as one with the word before.
+        last = max(at for at, entry in enumerate(said) if entry.written)
+        said[last] = said[last]._replace(written=AUTOMATIC.sub("", said[last].written))
+        return compose(said, self._document.settings, opens=False).strip(" ") or " ".join(words)
 
     def _new_text(self, correction: Correction, span: Span, final: Final) -> str:
         """The model is apt to give capitals to all the words of a short command. That shows in those that we know."""

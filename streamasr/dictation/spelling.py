@@ -9,15 +9,16 @@ NATO = """alpha bravo charlie delta echo foxtrot golf hotel india juliet kilo li
 romeo sierra tango uniform victor whiskey xray yankee zulu"""
 ALPHABET = NATO.split()
 DIGITS = "zero one two three four five six seven eight nine"
-LETTERS = {word: word[0] for word in ALPHABET} | {word: str(n) for n, word in enumerate(DIGITS.split())}
-LETTERS |= {"alfa": "a", "charley": "c", "juliett": "j", "juliette": "j", "whisky": "w"}
+NAMES = [*ALPHABET, "alfa", "charley", "juliett", "juliette", "whisky"]
+LETTERS = {word: str(n) for n, word in enumerate(DIGITS.split())}
+LETTERS |= {word: word[0] for word in NAMES}
 LETTERS |= {"be": "b", "bee": "b", "see": "c", "sea": "c", "eye": "i", "jay": "j", "kay": "k", "oh": "o", "are": "r"}
 LETTERS |= {"tea": "t", "you": "u", "ex": "x", "why": "y", "zed": "z", "zee": "z", "to": "2", "for": "4"}
 SIGNS = {"space": " ", "dot": ".", "dash": "-", "hyphen": "-", "underscore": "_", "at": "@", "slash": "/"}
 SIGNS |= {"apostrophe": "'"}
 CAPITAL = "capital", "capitol", "cap"
 IN_TWO_WORDS = re.compile(r"\b(x ray|fox trot)\b")
-RUNS = {first + second: first[0] + second[:1] for first in ALPHABET for second in ["", *ALPHABET]}
+RUNS = {first + second: first[0] + second[:1] for first in NAMES for second in ["", *NAMES]}
 """One or two of the alphabet's names as one word, and their letters."""
 ALIKE_PERCENT = 60
 
@@ -32,7 +33,7 @@ def spell(words: Sequence[str]) -> str:
     """The model often writes a run of letters as one word, so any other word stands for its own letters.
     Among the alphabet's names, though, it is more likely one of them."""
     text, capital = "", False
-    by_name = 2 * sum(word in ALPHABET for word in words) >= sum(word not in CAPITAL for word in words)
+    by_name = 2 * sum(word in NAMES for word in words) >= sum(word not in CAPITAL for word in words)
     for word in IN_TWO_WORDS.sub(lambda name: name[0].replace(" ", ""), " ".join(words)).split():
         if word in CAPITAL:
             capital = True

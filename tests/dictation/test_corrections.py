@@ -20,6 +20,7 @@ from tests.dictation.utterances import Draft, final
         ("Go there for there books. | Replace there with their.", "Go there for their books. "),
         ("Go there for their books. | Replace there with there.", "Go there for there books. "),
         ("Ask Akanjo. | Replace Akanjo with spell capital o k o.", "Ask Oko. "),
+        ("A red hat. | Replace hat with cap.", "A red cap. "),
         ("You came. | Replace period with question mark.", "You came? "),
         ("It is very good. | Delete very.", "It is good. "),
         ("Well, it works. | Delete well.", "It works. "),
