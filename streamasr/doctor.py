@@ -9,7 +9,7 @@ import numpy as np
 from streamasr.audio.files import SAMPLE, read_audio
 from streamasr.audio.microphone import Microphone, portaudio
 from streamasr.client import Client
-from streamasr.dictation.desktops import find_desktop
+from streamasr.dictation.desktops import choose_desktop
 from streamasr.errors import StreamasrError
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.settings import Settings
@@ -77,7 +77,14 @@ class Doctor:
         return f"{share:.2f} of real time"
 
     def daemon(self) -> str:
-        return Client(self._settings.pub, self._settings.control, key=self._settings.key).command("status")["state"]
+        """Only the commands that are its clients need one."""
+        client = Client(self._settings.pub, self._settings.control, key=self._settings.key)
+        try:
+            return client.command("status")["state"]
+        except StreamasrError as error:
+            if not str(error).startswith("no daemon answers"):
+                raise
+        return f"none answers at {client.control}; `listen` and `dictate` need none, and `serve` starts one"
 
     def typing(self) -> str:
-        return type(find_desktop(self._settings)).__name__
+        return choose_desktop().describe()

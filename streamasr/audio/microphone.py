@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple
 from streamasr.audio.files import SAMPLE
 from streamasr.audio.ring import Lost, Ring
 from streamasr.errors import StreamasrError
+from streamasr.system import macos
 from streamasr.units import Floats
 
 BLOCK_SECONDS = 0.02
@@ -70,6 +72,14 @@ def input_devices() -> list[Device]:
     ]
 
 
+def in_one_host_api(matches: list[Device], devices: list[Device]) -> list[Device]:
+    """Windows lists a microphone once for each host API, under names that may differ. Prefer the default's."""
+    if len({device.host_api for device in matches}) < len(matches):
+        return matches
+    usual = {device.host_api for device in devices if device.default}
+    return sorted(matches, key=lambda device: device.host_api not in usual)[:1]
+
+
 def choose_device(name: str, devices: list[Device]) -> Device:
     """Return the one input that `name` is the name or number of, or else part of the name of."""
     if not devices:
@@ -78,8 +88,10 @@ def choose_device(name: str, devices: list[Device]) -> Device:
     if name:
         exact = [device for device in devices if name.casefold() in (device.name.casefold(), str(device.number))]
         matches = exact or [device for device in devices if name.casefold() in device.name.casefold()]
+        matches = in_one_host_api(matches, devices)
     if len(matches) != 1:
-        listing = "".join(f"\n  {device.number}: {device.name}" for device in devices)
+        several = len({device.host_api for device in devices}) > 1
+        listing = "".join(f"\n  {each.number}: {each.name}" + f" [{each.host_api}]" * several for each in devices)
         problem = "several inputs match" if matches else "no input matches"
         raise StreamasrError(f"{problem} '{name or 'the default device'}'. The inputs are:{listing}")
     return matches[0]
@@ -102,6 +114,8 @@ class Microphone:
         return self._suspect
 
     def open(self) -> Ring:
+        if sys.platform == "darwin":
+            macos.check_microphone()
         library, again = portaudio(), self._suspect
         try:
             if again:

@@ -31,15 +31,19 @@ class Typist:
             raise StreamasrError("the focus moved to another window")
 
     def press(self, chord: Chord, times: int = 1) -> None:
+        self.desktop.prepare("")
         self._ready()
         self.desktop.press(chord, times)
 
     def show(self, text: str) -> None:
         """Erase back to where `text` differs from what was typed, and type the rest."""
         kept = len(os.path.commonprefix([self.typed, text]))  # noqa: RUF071 (characters are what is wanted)
-        if kept < len(self.typed):
-            self.press(BACKSPACE, len(self.typed) - kept)
-            self.typed = text[:kept]
+        if text != self.typed:
+            self.desktop.prepare("" if self._paste else text[kept:].replace("\n", ""))
+        while count := min(len(self.typed) - kept, CHUNK):
+            self._ready()
+            self.desktop.press(BACKSPACE, count)
+            self.typed = self.typed[:-count]
         while rest := text[len(self.typed) :]:
             chunk = rest.partition("\n")[0][: None if self._paste else CHUNK]
             self._ready()

@@ -7,6 +7,10 @@ from streamasr.errors import StreamasrError
 TIMEOUT_SECONDS = 30
 
 
+class ProgramFailed(StreamasrError):
+    """It ran to its end, with a status other than 0."""
+
+
 def run(*command: str, stdin: bytes = b"", forks: bool = False) -> bytes:
     """Return a program's output. Give it private text on `stdin`, since other users can read arguments.
 
@@ -21,8 +25,16 @@ def run(*command: str, stdin: bytes = b"", forks: bool = False) -> bytes:
         raise StreamasrError(f"{command[0]} did not finish") from error
     if done.returncode:
         cause = (done.stderr or b"").decode(errors="replace").strip() or f"exit status {done.returncode}"
-        raise StreamasrError(f"{command[0]} failed: {cause}")
+        raise ProgramFailed(f"{command[0]} failed: {cause}")
     return done.stdout or b""
+
+
+def run_or_nothing(*command: str) -> bytes:
+    """For a program that fails when it has nothing to give. One that is missing or hangs is still an error."""
+    try:
+        return run(*command)
+    except ProgramFailed:
+        return b""
 
 
 def ask(*command: str) -> bytes:

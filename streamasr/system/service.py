@@ -42,6 +42,9 @@ Description=streamasr dictation
 Wants=streamasr.service
 After=streamasr.service graphical-session.target
 PartOf=graphical-session.target
+# Each start may ask for a permission that the user has just refused.
+StartLimitIntervalSec=600
+StartLimitBurst=3
 
 [Service]
 ExecStart={command}
@@ -80,6 +83,8 @@ def systemd_unit(name: str, command: list[str]) -> bytes:
 
 def launchd_agent(name: str, command: list[str]) -> bytes:
     agent = {"Label": name, "ProgramArguments": command, "RunAtLoad": True, "ProcessType": "Interactive"}
+    # Standard output is left to vanish, since text that could not be typed is printed there.
+    agent["StandardErrorPath"] = str(Path.home() / f"Library/Logs/{name}.log")
     return plistlib.dumps(agent | {"KeepAlive": {"SuccessfulExit": False}})
 
 

@@ -27,6 +27,29 @@ def test_a_name_that_matches_several_or_none_lists_the_inputs(name):
         choose_device(name, DEVICES)
 
 
+WINDOWS = [
+    Device(0, "Microphone Array (Realtek(R) Au", 44100, 2, True, "MME"),
+    Device(1, "Headset (Jabra)", 44100, 1, False, "MME"),
+    Device(2, "Microphone Array (Realtek(R) Audio)", 44100, 2, False, "Windows DirectSound"),
+    Device(3, "Headset (Jabra)", 44100, 1, False, "Windows DirectSound"),
+    Device(4, "Microphone Array (Realtek(R) Audio)", 48000, 2, False, "Windows WASAPI"),
+    Device(5, "Headset (Jabra)", 48000, 1, False, "Windows WASAPI"),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "number"),
+    [("jabra", 1), ("Headset (Jabra)", 1), ("realtek", 0), ("Microphone Array (Realtek(R) Audio)", 2), ("5", 5)],
+)
+def test_a_microphone_that_each_host_api_lists_is_one_match(name, number):
+    assert choose_device(name, WINDOWS).number == number
+
+
+def test_two_microphones_are_still_ambiguous_under_several_host_apis():
+    with pytest.raises(StreamasrError, match=r"(?s)several inputs.*5: Headset \(Jabra\) \[Windows WASAPI\]"):
+        choose_device("ra", WINDOWS)
+
+
 def test_without_a_microphone_listen_points_to_the_sample(sound):
     sound.kill()
     result = streamasr("listen")

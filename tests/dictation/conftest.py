@@ -47,12 +47,26 @@ def spawn():
         yield start
 
 
+@pytest.fixture(autouse=True)
+def no_real_desktop(runtime, monkeypatch):
+    """Keep each test away from the user's portals and input method."""
+    for name in "DBUS_SESSION_BUS_ADDRESS", "IBUS_ADDRESS", "IBUS_ADDRESS_FILE", "SWAYSOCK":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("XDG_DATA_HOME", str(runtime))
+
+
 @pytest.fixture
-def xterm(spawn, runtime, monkeypatch):
-    """Open windows on a display of our own. Each takes the focus, and pastes on ctrl+v."""
-    needs("Xvfb", "xterm", "xdotool", "xclip", "setxkbmap")
+def x_display(spawn, monkeypatch):
+    needs("Xvfb")
     server = spawn("Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp", stdout=subprocess.PIPE)
     monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
+    return os.environ["DISPLAY"]
+
+
+@pytest.fixture
+def xterm(x_display, spawn, runtime, monkeypatch):
+    """Open windows on a display of our own. Each takes the focus, and pastes on ctrl+v."""
+    needs("xterm", "xdotool", "xclip", "setxkbmap")
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
 
@@ -66,9 +80,8 @@ def xterm(spawn, runtime, monkeypatch):
     return open_window
 
 
-@pytest.fixture
-def foot(spawn, runtime, monkeypatch):
-    """Open windows under a headless sway, which refuses to run as root."""
+def start_sway(spawn, runtime, monkeypatch, **backend):
+    """Return a function that opens windows under sway, which refuses to run as root."""
     needs("sway", "foot", "wtype", "wl-copy", "setpriv")
     home = runtime / "sway"
     home.mkdir()
@@ -79,7 +92,7 @@ def foot(spawn, runtime, monkeypatch):
         unprivileged = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
     headless = {"WLR_BACKENDS": "headless", "WLR_RENDERER": "pixman", "WLR_LIBINPUT_NO_DEVICES": "1"}
     (home / "config").write_text("xwayland disable\n")
-    environment = {"PATH": os.defpath, "XDG_RUNTIME_DIR": str(home), **headless}
+    environment = {"PATH": os.defpath, "XDG_RUNTIME_DIR": str(home), **headless, **backend}
     spawn(*unprivileged, "sway", "-c", home / "config", env=environment)
     monkeypatch.setenv("SWAYSOCK", str(until(lambda: next(home.glob("sway-ipc*"), None))))
     monkeypatch.setenv("WAYLAND_DISPLAY", str(until(lambda: next(home.glob("wayland-?"), None))))
@@ -91,6 +104,41 @@ def foot(spawn, runtime, monkeypatch):
         return Window(runtime / name)
 
     return open_window
+
+
+@pytest.fixture
+def foot(spawn, runtime, monkeypatch):
+    return start_sway(spawn, runtime, monkeypatch)
+
+
+@pytest.fixture
+def program(runtime, monkeypatch):
+    """Put a shell script first on the path. Return the file in which it notes its arguments."""
+    (runtime / "bin").mkdir()
+    monkeypatch.setenv("PATH", f"{runtime}/bin{os.pathsep}{os.environ['PATH']}")
+
+    def write(name, body):
+        (runtime / "bin" / name).write_text(f'#!/bin/sh\necho "$@" >> {runtime}/{name}.calls\n{body}\n')
+        (runtime / "bin" / name).chmod(0o700)
+        return runtime / f"{name}.calls"
+
+    return write
+
+
+@pytest.fixture
+def keyboard_with(x_display, spawn, runtime, monkeypatch, program):
+    """Start a compositor on which wtype fails, as on GNOME. Its keyboard is Xvfb's, with the layouts given."""
+
+    def start(layouts, variants=""):
+        needs("setxkbmap")
+        subprocess.run(["setxkbmap", layouts, "-variant", variants], check=True)  # sway takes its modifiers from there.
+        backend = {"WLR_BACKENDS": "x11", "DISPLAY": x_display}
+        backend |= {"XKB_DEFAULT_LAYOUT": layouts, "XKB_DEFAULT_VARIANT": variants}
+        open_window = start_sway(spawn, runtime, monkeypatch, **backend)
+        program("wtype", "echo Compositor does not support the virtual keyboard protocol >&2; exit 1")
+        return open_window
+
+    return start
 
 
 @pytest.fixture(params=["xterm", "foot"])

@@ -5,6 +5,9 @@ import sys
 
 import pytest
 
+from streamasr.doctor import Doctor
+from streamasr.errors import StreamasrError
+from streamasr.settings import Settings
 from streamasr.system.service import launchd_agent
 from tests.support import STREAMASR, needs, streamasr
 
@@ -42,6 +45,12 @@ def test_the_launchd_agent_keeps_arguments_whole():
     assert plistlib.loads(launchd_agent("a", ["x <y>", "&"]))["ProgramArguments"] == ["x <y>", "&"]
 
 
+def test_launchd_keeps_errors_and_no_text():
+    agent = plistlib.loads(launchd_agent("streamasr-dictate", ["x"]))
+    assert agent["StandardErrorPath"].endswith("/Library/Logs/streamasr-dictate.log")
+    assert "StandardOutPath" not in agent
+
+
 def test_the_daemon_tells_systemd_and_the_bar_that_it_is_ready(serve, runtime, monkeypatch):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(str(runtime / "notify"))
@@ -56,9 +65,14 @@ def test_the_daemon_tells_systemd_and_the_bar_that_it_is_ready(serve, runtime, m
     assert lines == ["stopped\n", "paused\n"]
 
 
-def test_the_doctor_finds_a_muted_microphone_and_no_daemon(sound, recognizer):
+def test_the_doctor_finds_a_muted_microphone_and_needs_no_daemon(sound, recognizer):
     report = streamasr("doctor")
     verdicts = {line.split()[1]: line.split()[0] for line in report.stdout.splitlines()}
-    assert [verdicts[f"{name}:"] for name in ("device", "level", "model", "daemon")] == ["ok", "FAIL", "ok", "FAIL"]
+    assert [verdicts[f"{name}:"] for name in ("device", "level", "model", "daemon")] == ["ok", "FAIL", "ok", "ok"]
     assert "unmute" in report.stdout
     assert report.returncode == 1
+
+
+def test_the_doctor_still_fails_an_address_that_no_daemon_could_have():
+    with pytest.raises(StreamasrError, match="bad endpoint"):
+        Doctor(Settings(control="nonsense://x")).daemon()

@@ -2,32 +2,52 @@
 
 import os
 import sys
+from collections.abc import Callable
 
 from streamasr.dictation.desktops.base import Desktop
-from streamasr.dictation.desktops.wayland import Wtype, Ydotool
 from streamasr.dictation.keys import parse_chord
 from streamasr.errors import StreamasrError
 from streamasr.settings import Settings
 
 
-def find_desktop(settings: Settings) -> Desktop:
-    if sys.platform in ("darwin", "win32"):
-        from streamasr.dictation.desktops.native import Native
+def choose_on_wayland() -> Desktop:
+    from streamasr.dictation.desktops.emulated import Emulated
+    from streamasr.dictation.desktops.portals import RemoteKeyboard, remembers_permission
+    from streamasr.dictation.desktops.wayland import Wtype
+    from streamasr.dictation.desktops.ydotool import Ydotool
 
-        return Native()
-    if os.environ.get("WAYLAND_DISPLAY"):
+    emulated: list[Callable[[], Desktop]] = [lambda: Emulated(RemoteKeyboard()), lambda: Emulated(Ydotool())]
+    causes = []
+    for way in Wtype, *(emulated if remembers_permission() else reversed(emulated)):
         try:
-            return Wtype()
-        except StreamasrError as no_wtype:
-            try:
-                return Ydotool(parse_chord(settings.paste or "ctrl+v"))
-            except StreamasrError as no_ydotool:
-                raise StreamasrError(
-                    f"cannot type on this Wayland desktop ({no_wtype}; {no_ydotool}). On sway or Hyprland, install "
-                    "wtype. On GNOME or KDE, install wl-clipboard and ydotool 1, and start ydotoold"
-                ) from no_ydotool
+            return way()
+        except StreamasrError as error:
+            causes.append(str(error))
+    raise StreamasrError(
+        f"cannot type on this Wayland desktop ({'; '.join(causes)}). On sway or Hyprland, install wtype. "
+        "On GNOME or KDE, install xdg-desktop-portal-gnome or xdg-desktop-portal-kde"
+    )
+
+
+def choose_desktop() -> Desktop:
+    """This types nothing, and shows no dialog."""
+    if sys.platform in ("darwin", "win32"):
+        from streamasr.dictation.desktops.native import MacOS, Windows
+
+        return MacOS() if sys.platform == "darwin" else Windows()
+    if os.environ.get("WAYLAND_DISPLAY"):
+        return choose_on_wayland()
     if os.environ.get("DISPLAY"):
         from streamasr.dictation.desktops.x11 import X11
 
         return X11()
     raise StreamasrError("there is no desktop to type into: neither WAYLAND_DISPLAY nor DISPLAY is set")
+
+
+def find_desktop(settings: Settings) -> Desktop:
+    """Return the desktop, ready to type. It may first ask the user's permission."""
+    for chord in filter(None, (settings.hotkey, settings.paste)):
+        parse_chord(chord)  # A mistake is reported before any dialog.
+    desktop = choose_desktop()
+    desktop.open()
+    return desktop

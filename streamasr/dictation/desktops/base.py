@@ -12,6 +12,7 @@ PASTE_SECONDS = 0.3
 Clip = tuple[str, bytes] | None
 """A MIME type and its content, or an empty clipboard."""
 TEXT = "text/plain;charset=utf-8"
+BIND_IT_YOURSELF = "Leave out --hotkey, and bind `streamasr ctl toggle` in the desktop's settings"
 
 
 def richest(kinds: list[str]) -> str | None:
@@ -19,11 +20,33 @@ def richest(kinds: list[str]) -> str | None:
     return next((kind for kind in ("image/png", "UTF8_STRING", TEXT, *kinds) if kind in kinds), None)
 
 
+class Keyboard(ABC):
+    """A keyboard that knows only the positions of its keys."""
+
+    name: str
+
+    def open(self) -> None:  # noqa: B027
+        """Get any permission that it does not hold now."""
+
+    @abstractmethod
+    def send(self, events: list[tuple[int, bool]]) -> None:
+        """Each event is a key's Linux code, and whether it goes down."""
+
+
 class Desktop(ABC):
     """`touches` gets the monotonic time of each of the user's own key presses and clicks that can be seen."""
 
     def __init__(self) -> None:
         self.touches: list[float] = []
+
+    def describe(self) -> str:
+        return self.__class__.__name__
+
+    def open(self) -> None:  # noqa: B027
+        """Get permission to type, and start to watch the user's input."""
+
+    def prepare(self, text: str) -> None:  # noqa: B027
+        """Raise now, before anything is erased, if keys could not be pressed or `text` could not be typed."""
 
     @abstractmethod
     def type(self, text: str) -> None:
@@ -56,7 +79,7 @@ class Desktop(ABC):
 
     def on_hotkey(self, chord: Chord, changed: Callable[[bool], None]) -> None:
         """From now on, call `changed` from another thread with True as `chord` goes down, and False as it rises."""
-        raise StreamasrError("this desktop lets no program take a hotkey: bind `streamasr ctl toggle` in its settings")
+        raise StreamasrError(f"this desktop lets no program take a hotkey. {BIND_IT_YOURSELF}")
 
     def touched(self) -> None:
         self.touches[:] = [*self.touches[-8:], time.monotonic()]

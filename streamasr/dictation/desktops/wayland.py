@@ -1,47 +1,85 @@
-"""Wayland: wtype where the compositor has a virtual keyboard, and otherwise ydotool with the clipboard."""
+"""What Wayland desktops share, and wtype, for those whose compositor offers a virtual keyboard."""
 
-import json
-import os
+import math
+import threading
 import time
-from typing import Any
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
 
-from streamasr.dictation.desktops.base import Clip, Desktop, richest
+from streamasr.dictation.desktops.base import BIND_IT_YOURSELF, Clip, Desktop, richest
+from streamasr.dictation.desktops.compositors import find_compositor
+from streamasr.dictation.desktops.portals import GLOBAL_SHORTCUTS, bind_shortcut, portal_property
 from streamasr.dictation.keys import KEYS, Chord
 from streamasr.errors import StreamasrError
-from streamasr.system.programs import ask, run
+from streamasr.system.programs import run, run_or_nothing
 
 WTYPE = "env", "LC_ALL=C.UTF-8", "wtype", "-s", "200"
 """A window misses keys sent before it has the new keyboard's layout."""
-RELEASE_SECONDS = 0.3
+LATE_SECONDS = 0.3
 
 
-def focused_node(node: dict[str, Any]) -> int | None:
-    children = node.get("nodes", []) + node.get("floating_nodes", [])
-    return node["id"] if node.get("focused") else next(filter(None, map(focused_node, children)), None)
+class Hotkey:
+    """Makes one press and one release of what a portal tells: a held key may repeat, and a release may be missing."""
+
+    def __init__(self, changed: Callable[[bool], None], repeat_seconds: float | None) -> None:
+        self._changed, self._repeat_seconds = changed, repeat_seconds
+        self._moves = SimpleQueue[bool]()
+        self.moved = self._moves.put
+        self._down, self._moved_at = False, -math.inf
+        threading.Thread(target=self._follow, daemon=True).start()
+
+    def held_within(self, seconds: float) -> bool:
+        return self._down or time.monotonic() - self._moved_at < seconds
+
+    def _follow(self) -> None:
+        while True:
+            timeout = self._repeat_seconds + LATE_SECONDS if self._down and self._repeat_seconds else None
+            try:
+                down = self._moves.get(timeout=timeout)
+            except Empty:
+                down = False
+            if down != self._down:
+                self._moved_at, self._down = time.monotonic(), down
+                self._changed(down)
 
 
 class Wayland(Desktop):
+    def __init__(self) -> None:
+        super().__init__()
+        self._compositor = find_compositor()
+        self._hotkey: Hotkey | None = None
+        self._hotkey_has_modifiers = False
+
     def read_clipboard(self) -> Clip:
-        kind = richest(ask("wl-paste", "--list-types").decode().splitlines())
-        return (kind, ask("wl-paste", "--no-newline", "--type", kind)) if kind else None
+        kind = richest(run_or_nothing("wl-paste", "--list-types").decode().splitlines())
+        return (kind, run("wl-paste", "--no-newline", "--type", kind)) if kind else None
 
     def write_clipboard(self, clip: Clip) -> None:
         run("wl-copy", *(["--type", clip[0]] if clip else ["--clear"]), stdin=clip[1] if clip else b"", forks=True)
 
     def focus(self) -> object:
-        if "SWAYSOCK" in os.environ:
-            return focused_node(json.loads(ask("swaymsg", "-t", "get_tree") or "{}"))
-        if "HYPRLAND_INSTANCE_SIGNATURE" in os.environ:
-            return json.loads(ask("hyprctl", "-j", "activewindow") or "{}").get("address")
-        return None
+        return self._compositor.focus()
+
+    def on_hotkey(self, chord: Chord, changed: Callable[[bool], None]) -> None:
+        if not portal_property(GLOBAL_SHORTCUTS, "version"):
+            return super().on_hotkey(chord, changed)
+        self._hotkey_has_modifiers = bool(chord.modifiers)
+        self._hotkey = Hotkey(changed, self._compositor.repeat_seconds() if chord.modifiers else None)
+        try:
+            return bind_shortcut(chord, self._hotkey.moved, rebind=not self._compositor.keeps_shortcuts)
+        except StreamasrError as error:
+            raise StreamasrError(f"{error}. {BIND_IT_YOURSELF}") from error
 
 
 class Wtype(Wayland):
     """Its keyboard has modifiers of its own, so those that the user holds do not matter."""
 
     def __init__(self) -> None:
-        super().__init__()
         run("wtype", "-s", "1")
+        super().__init__()
+
+    def describe(self) -> str:
+        return "wtype"
 
     def type(self, text: str) -> None:
         run(*WTYPE, "-", stdin=text.encode())
@@ -49,24 +87,3 @@ class Wtype(Wayland):
     def press(self, chord: Chord, times: int = 1) -> None:
         held = [word for name in chord.modifiers for word in ("-M", "logo" if name == "super" else name)]
         run(*WTYPE, *held, *["-k", KEYS[chord.key].keysym] * times)
-
-
-class Ydotool(Wayland):
-    """It sends key positions, which mean other letters on other layouts, so text goes by the clipboard."""
-
-    def __init__(self, paste_chord: Chord) -> None:
-        super().__init__()
-        self._paste_chord = paste_chord
-        run("wl-copy", "--version")
-        # 0.1.8 takes names of keys, would type each code's first digit, and has neither --version nor --help.
-        # Given no keys, version 1 connects to ydotoold, and says what it takes.
-        if not ask("ydotool", "--help") or b"keycode" not in run("ydotool", "key"):
-            raise StreamasrError("ydotool is not installed, or is older than version 1 and would type the wrong keys")
-
-    def type(self, text: str) -> None:
-        self.paste(text, self._paste_chord)
-
-    def press(self, chord: Chord, times: int = 1) -> None:
-        time.sleep(RELEASE_SECONDS)  # There is no way to see whether the hotkey's modifiers are still down.
-        strokes = [f"{key.code}:1" for key in chord.keys] + [f"{key.code}:0" for key in reversed(chord.keys)]
-        run("ydotool", "key", *strokes * times)

@@ -13,7 +13,7 @@ from Xlib.ext import record
 from streamasr.dictation.desktops.base import TEXT, Clip, Desktop, richest
 from streamasr.dictation.keys import KEYS, Chord
 from streamasr.errors import StreamasrError
-from streamasr.system.programs import ask, run
+from streamasr.system.programs import run, run_or_nothing
 
 MASKS = {"ctrl": X.ControlMask, "shift": X.ShiftMask, "alt": X.Mod1Mask, "super": X.Mod4Mask}
 LOCKS = X.LockMask, X.Mod2Mask
@@ -55,9 +55,9 @@ class X11(Desktop):
         self._xdotool("key", "--delay", "2", *["+".join(key.keysym for key in chord.keys)] * times)
 
     def read_clipboard(self) -> Clip:
-        targets = ask(*XCLIP, "-o", "-t", "TARGETS").decode().split()
+        targets = run_or_nothing(*XCLIP, "-o", "-t", "TARGETS").decode().split()
         kind = richest([target for target in targets if "/" in target or "STRING" in target])
-        return (kind, ask(*XCLIP, "-o", "-t", kind)) if kind else None
+        return (kind, run(*XCLIP, "-o", "-t", kind)) if kind else None
 
     def write_clipboard(self, clip: Clip) -> None:
         kind, content = clip or (TEXT, b"")
