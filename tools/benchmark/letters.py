@@ -3,10 +3,11 @@
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import time
 import tomllib
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 
@@ -55,33 +56,40 @@ def running(*command, **options):
             process.terminate()
 
 
-def typed_in_window(flags, audio):
-    """Play `audio` in real time to `streamasr dictate`, which types into an xterm on a display of its own."""
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        server = stack.enter_context(
-            running("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", stdout=subprocess.PIPE)
-        )
-        environment = os.environ | {"DISPLAY": f":{int(server.stdout.readline())}", "LC_ALL": "C.UTF-8"}
-        environment |= {"WAYLAND_DISPLAY": "", "XDG_CONFIG_HOME": str(folder)}
-        keys, recorder = folder / "keys", 'stty raw -echo; exec cat > "$0"'
-        stack.enter_context(running("xterm", "-T", "letter", "-e", "sh", "-c", recorder, keys, env=environment))
-        focus = "xdotool", "search", "--sync", "--onlyvisible", "--name", "letter", "windowfocus"
-        subprocess.run(focus, env=environment, check=True, timeout=60)
+@contextmanager
+def window(keys):
+    """Open an xterm that writes its keys to a file, on a display of its own. Yield the environment that finds it."""
+    with running("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", stdout=subprocess.PIPE) as server:
+        display = f":{int(server.stdout.readline())}"
+        environment = os.environ | {"DISPLAY": display, "WAYLAND_DISPLAY": "", "LC_ALL": "C.UTF-8"}
+        with running(
+            "xterm", "-T", "letter", "-e", "sh", "-c", 'stty raw -echo; exec cat > "$0"', keys, env=environment
+        ):
+            focus = "xdotool", "search", "--sync", "--onlyvisible", "--name", "letter", "windowfocus"
+            subprocess.run(focus, env=environment, check=True, timeout=60)
+            yield environment
 
-        pub, control = f"ipc://{folder}/pub", f"ipc://{folder}/control"
-        command = *STREAMASR, "dictate", "--input", "-", "--pub", pub, "--control", control, *FLAGS, *flags
-        dictate = stack.enter_context(
-            running(*command, env=environment, stdin=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0)
-        )
-        ready = dictate.stderr.readline()
-        pcm, origin = to_pcm(audio), time.monotonic()
-        for at in range(0, audio.size, BLOCK):
-            time.sleep(max(0, origin + (at + BLOCK) / RATE - time.monotonic()))
-            assert dictate.poll() is None, ready + dictate.stderr.read()
-            dictate.stdin.write(pcm[2 * at : 2 * (at + BLOCK)])
-        dictate.stdin.close()
-        dictate.wait(120)
+
+def speak_to(dictate, audio):
+    """Once it is ready, write each block as its last sample would be spoken."""
+    messages = b""
+    while b"streamasr: ready" not in messages:
+        assert (line := dictate.stderr.readline()), messages
+        messages += line
+    pcm, origin = to_pcm(audio), time.monotonic()
+    for at in range(0, audio.size, BLOCK):
+        time.sleep(max(0, origin + (at + BLOCK) / RATE - time.monotonic()))
+        dictate.stdin.write(pcm[2 * at : 2 * (at + BLOCK)])
+    sys.stderr.buffer.write(dictate.communicate(timeout=120)[1])  # It says why anything was not typed.
+
+
+def typed_in_window(flags, audio):
+    with tempfile.TemporaryDirectory() as folder, window(keys := Path(folder, "keys")) as environment:
+        sockets = "--pub", f"ipc://{folder}/pub", "--control", f"ipc://{folder}/control"
+        command = *STREAMASR, "dictate", "--input", "-", *sockets, *FLAGS, *flags
+        pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0}
+        with running(*command, env=environment | {"XDG_CONFIG_HOME": folder}, **pipes) as dictate:
+            speak_to(dictate, audio)
         time.sleep(0.5)  # The last keys are on their way to the file.
         return shown(keys.read_bytes().decode())
 
