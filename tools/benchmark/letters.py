@@ -74,7 +74,8 @@ def speak_to(dictate, audio):
     """Once it is ready, write each block as its last sample would be spoken."""
     messages = b""
     while b"streamasr: ready" not in messages:
-        assert (line := dictate.stderr.readline()), messages
+        line = dictate.stderr.readline()
+        assert line, messages
         messages += line
     pcm, origin = to_pcm(audio), time.monotonic()
     for at in range(0, audio.size, BLOCK):
