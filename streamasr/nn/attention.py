@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamasr.nn.kernel import bits, kernel
-from streamasr.nn.layers import ONE, Projection, copy, exp, project
+from streamasr.nn.layers import ONE, Projection, copy, exponentiate, project
 from streamasr.nn.products import matmul
+from streamasr.nn.reductions import total
 from streamasr.nn.tiles import COLUMNS
 from streamasr.units import Floats
 
@@ -36,11 +37,10 @@ def project_qkv(x: Floats, layer: Projection, queries: Floats, memory: BFloat16s
 
 @kernel
 def from_bfloat16(values: BFloat16s) -> Floats:
-    out = np.empty(values.shape, np.float32)
-    for row in range(len(out)):
-        for at in range(values.shape[1]):
-            out[row, at] = np.uint32(np.uint32(values[row, at]) << 16).view(np.float32)
-    return out
+    out, source = np.empty(values.size, np.float32), values.ravel()
+    for at in range(out.size):
+        out[at] = np.uint32(np.uint32(source[at]) << 16).view(np.float32)
+    return out.reshape(values.shape)
 
 
 @kernel
@@ -57,24 +57,12 @@ def attention_scores(queries: Floats, head: int, bias: Floats, keys: BFloat16s) 
 
 
 @kernel
-def ordered(word: np.int32) -> np.int32:
-    """Make the bits of any float sort as it does, or undo that."""
-    return np.int32(word ^ (word >> 31 & 0x7FFFFFFF))
-
-
-@kernel
 def softmax_values(scores: Floats, values: BFloat16s, out: Floats, head: int) -> None:
     """Fill a head's columns of `out` with its values, weighed by the softmax of (queries, keys) `scores`."""
     shares = np.empty(len(scores), np.float32)
     for row in range(len(scores)):
-        top, total = ordered(bits(scores[row, 0])), np.float32(0)
-        for at in range(scores.shape[1]):
-            top = max(top, ordered(bits(scores[row, at])))
-        most = np.int32(ordered(top)).view(np.float32)
-        for at in range(scores.shape[1]):
-            scores[row, at] = exp(scores[row, at] - most)
-            total += scores[row, at]
-        shares[row] = ONE / total
+        exponentiate(scores[row])
+        shares[row] = ONE / total(scores[row])
     mixed = matmul(scores, from_bfloat16(values))
     for row in range(len(mixed)):
         target = out[row, head * mixed.shape[1] :]

@@ -1,5 +1,6 @@
 """Writes vector code for numba's compiler, and knows how each processor best multiplies bytes."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
@@ -43,6 +44,18 @@ class Portable:
     def call(self, name: str, result: Value, *arguments: Value) -> Value:
         signature = ir.FunctionType(result, [argument.type for argument in arguments])
         return self.builder.call(cgutils.get_or_insert_function(self.builder.module, signature, name), arguments)
+
+    def repeat(self, count: Value, values: dict, advance: Callable[[dict, Value], dict]) -> dict:
+        """Write a loop that advances the values by each index below `count`."""
+        variables = {name: cgutils.alloca_once_value(self.builder, value) for name, value in values.items()}
+
+        def current() -> dict:
+            return {name: self.builder.load(variable) for name, variable in variables.items()}
+
+        with cgutils.for_range(self.builder, count) as loop:
+            for name, value in advance(current(), loop.index).items():
+                self.builder.store(value, variables[name])
+        return current()
 
     def prefetch(self, address: Value) -> None:
         self.call("llvm.prefetch.p0", ir.VoidType(), address, INT(0), INT(2), INT(1))

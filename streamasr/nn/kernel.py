@@ -4,7 +4,9 @@ import numpy as np
 
 from streamasr.jit import jit
 
-kernel = jit(nogil=True, fastmath=True, error_model="numpy")
+kernel = jit(nogil=True, fastmath={"contract", "nnan", "ninf", "nsz"}, error_model="numpy")
+"""The compiler may not reorder or approximate arithmetic: how it did so would depend on the processor, and on which
+kernels it found cached. Rounding to bytes would then spread a change in the last bit to the second digit."""
 
 
 @kernel

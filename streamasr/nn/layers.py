@@ -6,6 +6,7 @@ import numpy as np
 
 from streamasr.nn.kernel import kernel
 from streamasr.nn.products import Linear, linear
+from streamasr.nn.reductions import largest, total
 from streamasr.units import Floats
 
 NORM_EPSILON = 1e-5
@@ -34,13 +35,10 @@ def norm(x: Floats, layer: Norm) -> Floats:
     out, size = np.empty_like(x), x.shape[1]
     assert size == layer.gain.size == layer.bias.size
     for row in range(len(x)):
-        total = spread = np.float32(0)
+        mean = total(x[row]) / np.float32(size)
         for at in range(size):
-            total += x[row, at]
-        mean = np.float32(total / size)
-        for at in range(size):
-            spread += (x[row, at] - mean) * (x[row, at] - mean)
-        scale = np.float32(1 / np.sqrt(spread / size + NORM_EPSILON))
+            out[row, at] = (x[row, at] - mean) * (x[row, at] - mean)
+        scale = np.float32(1 / np.sqrt(total(out[row]) / size + NORM_EPSILON))
         for at in range(size):
             out[row, at] = (x[row, at] - mean) * scale * layer.gain[at] + layer.bias[at]
     return out
@@ -77,6 +75,15 @@ def exp(x: np.float32) -> np.float32:
     series = np.float32(1 / 6) + rest * (np.float32(1 / 24) + rest * np.float32(1 / 120))
     series = ONE + rest * (ONE + rest * (np.float32(0.5) + rest * series))
     return series * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
+
+
+@kernel
+def exponentiate(scores: Floats) -> np.float32:
+    """Turn each score into the exponential of how far it is above the best, and return that best."""
+    best = largest(scores)
+    for at in range(scores.size):
+        scores[at] = exp(scores[at] - best)
+    return best
 
 
 @kernel

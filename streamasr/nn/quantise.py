@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamasr.nn.kernel import bits, kernel
+from streamasr.nn.reductions import LANES, sum_vectors
 from streamasr.nn.tiles import STEPS, WORDS
 from streamasr.units import Floats, Ints
 
@@ -47,17 +48,16 @@ def rotate(values: Floats) -> None:
 
 
 @kernel
-def step_size(values: Floats) -> np.float32:
-    """Return the finest step that keeps to NORM and PAIR. Two inputs STEPS apart make a pair."""
-    halves, energy, peak = values.reshape(-1, 2 * STEPS), np.float32(1e-20), np.int32(0)
-    for half in range(len(halves)):
-        total = np.float32(0)
-        for at in range(halves.shape[1]):
-            total += halves[half, at] * halves[half, at]
-        energy = max(energy, total)
+def step_size(values: Floats, squares: Floats) -> np.float32:
+    """Return the finest step that keeps to NORM and PAIR. Two inputs STEPS apart make a pair. `squares` is scratch."""
+    energy, peak = bits(np.float32(1e-20)), np.int32(0)
+    for at in range(values.size):
+        squares[at] = values[at] * values[at]
+    for half in range(0, values.size, BLOCK // 2):
+        energy = max(energy, bits(sum_vectors(squares, half, BLOCK // 2 // LANES)))
     for at in range(values.size - STEPS):
         peak = max(peak, bits(abs(values[at]) + abs(values[np.uint64(at + STEPS)])))
-    return max(np.sqrt(energy) / NORM, np.int32(peak).view(np.float32) / PAIR)
+    return max(np.sqrt(np.int32(energy).view(np.float32)) / NORM, np.int32(peak).view(np.float32) / PAIR)
 
 
 @kernel
@@ -72,7 +72,7 @@ def quantise(rows: Floats) -> Quantised:
             values[at] = rows[row, at]
         values[rows.shape[1] :] = 0
         rotate(values)
-        scales[row] = step_size(values)
+        scales[row] = step_size(values, whole.view(np.float32))
         gain = np.float32(1) / scales[row]
         for at in range(values.size):
             whole[at] = np.rint(values[at] * gain)

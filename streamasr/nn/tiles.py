@@ -64,20 +64,6 @@ def line(code: Portable, kind: Value, address: Value) -> list[Value]:
     return [code.load(kind, code.at(address, part, 4 * code.lanes)) for part in range(COLUMNS // code.lanes)]
 
 
-def repeat(code: Portable, count: Value, sums: Sums, advance: Callable[[Sums, Value], Sums]) -> Sums:
-    """Write a loop that advances the sums by each index below `count`."""
-    builder = code.builder
-    variables = {place: cgutils.alloca_once_value(builder, value) for place, value in sums.items()}
-
-    def current() -> Sums:
-        return {place: builder.load(variable) for place, variable in variables.items()}
-
-    with cgutils.for_range(builder, count) as loop:
-        for place, value in advance(current(), loop.index).items():
-            builder.store(value, variables[place])
-    return current()
-
-
 def sum_floats(code: Portable, tile: FloatTile, rows: int) -> Sums:
     def add_step(sums: Sums, step: Value) -> Sums:
         right = line(code, code.floats, code.at(tile.right, step, tile.right_stride))
@@ -87,7 +73,7 @@ def sum_floats(code: Portable, tile: FloatTile, rows: int) -> Sums:
             sums[row, part] = code.builder.fadd(sums[row, part], term, flags=["contract"])
         return sums
 
-    return repeat(code, tile.depth, dict.fromkeys(places(code, rows, 1), code.floats(None)), add_step)
+    return code.repeat(tile.depth, dict.fromkeys(places(code, rows, 1), code.floats(None)), add_step)
 
 
 def sum_bytes(code: Portable, tile: ByteTile, rows: int) -> Sums:
@@ -116,8 +102,8 @@ def sum_bytes(code: Portable, tile: ByteTile, rows: int) -> Sums:
 
     if code.wide:
         offsets = {(row, part): code.first_sums(code.at(tile.offsets, row, 4)) for row, part in every}
-        return repeat(code, tile.blocks, offsets, add_block)
-    return repeat(code, tile.blocks, dict.fromkeys(every, code.ints(None)), add_narrow_block)
+        return code.repeat(tile.blocks, offsets, add_block)
+    return code.repeat(tile.blocks, dict.fromkeys(every, code.ints(None)), add_narrow_block)
 
 
 def tiled(instructions: type[Portable], kind: Any, emit: Callable[[Portable, Any, int], Sums]) -> Any:

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamasr.nn.attention import BFloat16s, from_bfloat16, ordered
-from streamasr.nn.kernel import bits, kernel
-from streamasr.nn.layers import ONE, exp, gated
+from streamasr.nn.attention import BFloat16s, from_bfloat16
+from streamasr.nn.kernel import kernel
+from streamasr.nn.layers import ONE, exponentiate, gated
 from streamasr.nn.products import Linear, linear
+from streamasr.nn.reductions import total
 from streamasr.units import Floats, Ints
 
 
@@ -52,13 +53,8 @@ def predict(network: Transducer, labels: Ints, states: Floats) -> None:
 
 @kernel
 def log_softmax(logits: Floats) -> None:
-    top, total = ordered(bits(logits[0])), np.float32(0)
-    for at in range(logits.size):
-        top = max(top, ordered(bits(logits[at])))
-    most = np.int32(ordered(top)).view(np.float32)
-    for at in range(logits.size):
-        total += exp(logits[at] - most)
-    shift = most + np.float32(np.log(total))
+    odds = logits.copy()
+    shift = exponentiate(odds) + np.float32(np.log(total(odds)))
     for at in range(logits.size):
         logits[at] -= shift
 

@@ -11,6 +11,7 @@ from streamasr.units import Floats
 
 STRIDE = 8
 """Mel frames in a frame."""
+ZERO = np.float32(0)
 
 
 class Filters(NamedTuple):
@@ -38,24 +39,22 @@ def read_subsampler(checkpoint: Checkpoint, gain: float) -> Subsampler:
 
 @kernel
 def convolve(x: Floats, filters: Filters) -> Floats:
-    """x: (time, bands, channels), or with one channel for all filters. Time and bands are halved."""
-    time, bands, channels = (len(x) + 1) // 2, (x.shape[1] + 1) // 2, filters.bias.size
-    assert filters.taps.shape == (3, 3, channels) and x.shape[2] in (1, channels)
-    out = np.empty((time, bands, channels), np.float32)
-    for frame in range(time):
-        for band in range(bands):
-            target = out[frame, band]
+    """x: (time, bands, channels), which is rectified first, or features in one channel for all filters.
+    Time and bands are halved."""
+    (rows, columns, sources), channels = x.shape, filters.bias.size
+    assert filters.taps.shape == (3, 3, channels) and sources in (1, channels)
+    out = np.empty(((rows + 1) // 2, (columns + 1) // 2, channels), np.float32)
+    for frame in range(len(out)):
+        for band in range(out.shape[1]):
             for at in range(channels):
-                target[at] = filters.bias[at]
-            for row in range(max(0, 2 * frame - 1), min(len(x), 2 * frame + 2)):
-                for column in range(max(0, 2 * band - 1), min(x.shape[1], 2 * band + 2)):
-                    source, taps = x[row, column], filters.taps[row - 2 * frame + 1, column - 2 * band + 1]
-                    if source.size == 1:
-                        for at in range(channels):
-                            target[at] += taps[at] * source[0]
-                    else:
-                        for at in range(channels):
-                            target[at] += taps[at] * source[at]
+                value = filters.bias[at]
+                for tap in range(9):
+                    row, column = 2 * frame - 1 + tap // 3, 2 * band - 1 + tap % 3
+                    near_row, near_column = min(max(row, 0), rows - 1), min(max(column, 0), columns - 1)
+                    inside = np.float32((row == near_row) & (column == near_column))
+                    source = x[near_row, near_column, 0] if sources == 1 else max(x[near_row, near_column, at], ZERO)
+                    value += filters.taps[tap // 3, tap % 3, at] * (source * inside)
+                out[frame, band, at] = value
     return out
 
 
@@ -64,6 +63,6 @@ def subsample(features: Floats, start: int, end: int, layers: Subsampler) -> Flo
     before = min(start, 1)
     x = convolve(features[(start - before) * STRIDE : end * STRIDE, :, None].copy(), layers.filters[0])
     for filters, pointwise in zip(layers.filters[1:], layers.pointwise, strict=True):
-        x = convolve(np.maximum(x, 0, out=x), filters)
+        x = convolve(x, filters)
         x = linear(x.reshape(-1, x.shape[2]), pointwise).reshape(x.shape)
     return linear(np.maximum(x[before:], 0).reshape(end - start, -1), layers.out)
