@@ -22,7 +22,8 @@ from streamasr.store import spare_cache
 
 HERE = Path(__file__)
 IMPORT = re.compile(rb"^ *(?:from|import) streamasr\b([\w.]*)", re.MULTILINE)
-AT_HWCAP, HWCAP_ASIMDDP = 16, 1 << 20
+ARM_FEATURES = {"+dotprod": (16, 1 << 20), "+i8mm": (26, 1 << 13)}
+"""Where Linux reports each: HWCAP_ASIMDDP in AT_HWCAP, and HWCAP2_I8MM in AT_HWCAP2."""
 
 
 @cache
@@ -98,13 +99,14 @@ def trial(function: Callable) -> Any:
     return njit(function)
 
 
-def list_dot_product(settings: Any) -> None:
-    """On Arm Linux, LLVM passes over `asimddp`, which is /proc/cpuinfo's name for this bit. Unless the user has
-    chosen a processor, add it to the features that numba reads once, as the first kernel is defined."""
+def list_dot_products(settings: Any) -> None:
+    """On Arm Linux, LLVM passes over the dot products. Unless the user has chosen a processor, add them to the
+    features that numba reads once, as the first kernel is defined."""
     chosen = settings.CPU_NAME is not None or settings.CPU_FEATURES is not None
-    arm_linux = sys.platform == "linux" and platform.machine() == "aarch64"
-    if arm_linux and not chosen and ctypes.CDLL(None).getauxval(AT_HWCAP) & HWCAP_ASIMDDP:
-        settings.CPU_FEATURES = f"{codegen.get_host_cpu_features()},+dotprod".lstrip(",")
+    if sys.platform == "linux" and platform.machine() == "aarch64" and not chosen:
+        found = [name for name, (entry, bit) in ARM_FEATURES.items() if ctypes.CDLL(None).getauxval(entry) & bit]
+        if found:
+            settings.CPU_FEATURES = ",".join([codegen.get_host_cpu_features(), *found]).lstrip(",")
 
 
-list_dot_product(config)
+list_dot_products(config)

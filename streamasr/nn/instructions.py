@@ -109,7 +109,16 @@ class ArmDot(Portable):
         return self.call("llvm.aarch64.neon.sdot.v4i32.v16i8", self.ints, sums, signed, inputs)
 
 
-BY_FEATURE = {"+avx512vnni": Avx512Vnni, "+avxvnni": AvxVnni, "+avx2": Avx2, "+dotprod": ArmDot}
+class ArmI8mm(Portable):
+    """Its dot product takes the weights as they are stored. Its matrix product would need them in another order."""
+
+    lanes, wide = 4, True
+
+    def add_products(self, sums: Value, weights: Value, inputs: Value) -> Value:
+        return self.call("llvm.aarch64.neon.usdot.v4i32.v16i8", self.ints, sums, weights, inputs)
+
+
+BY_FEATURE = {"+avx512vnni": Avx512Vnni, "+avxvnni": AvxVnni, "+avx2": Avx2, "+i8mm": ArmI8mm, "+dotprod": ArmDot}
 """The fastest first."""
 
 

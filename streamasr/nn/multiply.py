@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 @kernel
 def address(array: np.ndarray) -> int:
-    """numba frees an array after its last use, so take this inside the loop that needs it."""
+    """numba frees an array after its last use, so take this only of an argument or of the result."""
     return np.int64(array.ctypes.data)  # type: ignore[return-value]
 
 
@@ -37,10 +37,11 @@ def float_multiplier(instructions: type[Portable]) -> Callable[[Floats, Floats],
         (rows, depth), stride = left.shape, 4 * right.shape[1]
         assert depth == len(right) and stride % LINE == 0
         out = np.empty((rows, right.shape[1]), np.float32)
+        first_left, first_right, first_out = address(left), address(right), address(out)
         for column in range(0, stride, LINE):
             for row in range(0, rows, most_rows):
-                source, target = address(left) + 4 * depth * row, address(out) + stride * row + column
-                tile = FloatTile(source, 4 * depth, address(right) + column, stride, target, stride, depth)
+                source, target = first_left + 4 * depth * row, first_out + stride * row + column
+                tile = FloatTile(source, 4 * depth, first_right + column, stride, target, stride, depth)
                 multiply_tile(min(most_rows, rows - row), tile)
         return out
 
@@ -55,16 +56,23 @@ def byte_multiplier(instructions: type[Portable]) -> Callable[[Ints, Ints, Ints]
         assert weights.shape[1] == blocks * STEPS and offsets.size == rows
         out = np.empty((rows, (len(weights) + -len(weights) % panels) * COLUMNS), np.int32)
         tiles, size, stride = -(-rows // most_rows), weights.strides[0], out.strides[0]
+        first_word, first_offset = address(words), address(offsets)
+        first_weight, first_out = address(weights), address(out)
         for panel in range(0, len(weights), panels):
-            right = address(weights) + panel * size
-            apart = size if panel + 1 < len(weights) else 0  # A last panel with no partner is taken twice.
             for part in range(tiles):
-                # While these panels are in use, each tile fetches its share of the next.
-                row, ahead = part * rows // tiles, right + panels * size + part * panels * size // tiles
-                left, target = address(words) + row * words.strides[1], address(out) + row * stride + panel * LINE
-                offset = address(offsets) + 4 * row
+                row = part * rows // tiles
                 tile = ByteTile(
-                    left, words.strides[0], offset, right, apart, target, stride, blocks, ahead, LINE // tiles
+                    inputs=first_word + row * words.strides[1],
+                    inputs_stride=words.strides[0],
+                    offsets=first_offset + 4 * row,
+                    weights=first_weight + panel * size,
+                    weights_stride=size if panel + 1 < len(weights) else 0,  # A last, lone panel is taken twice.
+                    out=first_out + row * stride + panel * LINE,
+                    out_stride=stride,
+                    blocks=blocks,
+                    # While these panels are in use, each tile fetches its share of the next.
+                    ahead=first_weight + (panel + panels) * size + part * panels * size // tiles,
+                    ahead_stride=LINE // tiles,
                 )
                 multiply_tile((part + 1) * rows // tiles - row, tile)
         return out

@@ -14,9 +14,8 @@ from streamasr.units import Floats
 LANES = 16
 
 
-@intrinsic
-def sum_vectors(_: Any, values: Any, first: Any, count: Any) -> Any:
-    """Return the sum of `count` vectors of contiguous `values`, from index `first` on."""
+def summing(_: Any, values: Any, first: Any, count: Any) -> Any:
+    """Return the signature and the code of `sum_vectors`."""
 
     def generate(context: Any, builder: Any, __: Any, arguments: list[Value]) -> Value:
         code, vector = Portable(builder), ir.VectorType(FLOAT, LANES)
@@ -32,6 +31,10 @@ def sum_vectors(_: Any, values: Any, first: Any, count: Any) -> Any:
         return builder.extract_element(sums, INT(0))
 
     return types.float32(types.float32[::1], types.int64, types.int64), generate
+
+
+sum_vectors: Any = intrinsic(summing)
+"""Sums `count` vectors of contiguous `values`, from index `first` on."""
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Arm Linux gets the dot product exactly when its kernel reports `asimddp`."""
+"""Arm Linux gets each dot product exactly when its kernel reports `asimddp` or `i8mm`."""
 
 import platform
 import sys
@@ -9,11 +9,12 @@ import pytest
 from numpy._core._multiarray_umath import __cpu_features__
 
 from streamasr import jit
-from streamasr.nn.instructions import ArmDot, Portable, best_for
-from streamasr.nn.products import linear
+from streamasr.nn.instructions import ArmDot, ArmI8mm, Portable, best_for
+from streamasr.nn.multiply import chosen
 
-# AT_HWCAP is entry 16 of the auxiliary vector. These are its values under QEMU.
-CORTEX_A72, NEOVERSE_N1 = {16: 0x8FB}, {16: 0x119FFB}
+# AT_HWCAP and AT_HWCAP2 are entries 16 and 26 of the auxiliary vector. The first two have their values under QEMU.
+CORTEX_A72, NEOVERSE_N1 = {16: 0x8FB, 26: 0}, {16: 0x119FFB, 26: 0}
+WITH_I8MM = NEOVERSE_N1 | {26: 0x2000}
 
 
 def features_on(monkeypatch, vector, name=None):
@@ -23,7 +24,7 @@ def features_on(monkeypatch, vector, name=None):
         patch.setattr(platform, "machine", lambda: "aarch64")
         patch.setattr(jit.ctypes, "CDLL", lambda _: SimpleNamespace(getauxval=vector.get))
         patch.setattr(llvm, "get_host_cpu_features", lambda: llvm.FeatureMap(neon=True, sve=False))
-        jit.list_dot_product(settings)
+        jit.list_dot_products(settings)
     return settings.CPU_FEATURES
 
 
@@ -34,6 +35,12 @@ def test_the_dot_product_joins_the_features_that_llvm_lists(monkeypatch):
     assert best_for("generic", "+neon,-sve") is Portable
 
 
+def test_i8mm_is_preferred_where_it_is_reported(monkeypatch):
+    features = features_on(monkeypatch, WITH_I8MM)
+    assert features == "+neon,-sve,+dotprod,+i8mm"
+    assert best_for("generic", features) is ArmI8mm
+
+
 def test_an_older_processor_or_one_the_user_names_is_left_alone(monkeypatch):
     assert features_on(monkeypatch, CORTEX_A72) is None
     assert features_on(monkeypatch, NEOVERSE_N1, "generic") is None
@@ -41,4 +48,4 @@ def test_an_older_processor_or_one_the_user_names_is_left_alone(monkeypatch):
 
 @pytest.mark.skipif(platform.machine() != "aarch64", reason="needs Arm Linux")
 def test_kernels_are_compiled_for_the_dot_product_where_numpy_finds_it():
-    assert (best_for(*linear.targetctx.codegen().magic_tuple()[1:]) is ArmDot) == __cpu_features__["ASIMDDP"]
+    assert (chosen() in (ArmDot, ArmI8mm)) == __cpu_features__["ASIMDDP"]

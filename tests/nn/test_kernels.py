@@ -2,14 +2,18 @@ import os
 import platform
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
+from numpy._core._multiarray_umath import __cpu_features__
 
+from streamasr.models.parakeet.subsampler import Filters, convolve
 from streamasr.nn.attention import from_bfloat16, softmax_values, to_bfloat16
 from streamasr.nn.layers import silu
 from streamasr.nn.products import Linear, linear, matmul, pack
 from streamasr.nn.quantise import quantise
+from streamasr.nn.reductions import largest, total
 from streamasr.nn.thread_pool import ThreadPool
 from streamasr.nn.weights import load_weights, save_weights
 
@@ -70,11 +74,39 @@ def test_a_processor_without_avx2_gets_the_same_sums(tmp_path):
     assert in_floats == pytest.approx(rows @ rows.T, abs=1e-3)
 
 
+@pytest.mark.skipif(not __cpu_features__.get("AVX2"), reason="the code is compiled for AVX2")
+def test_layers_give_the_same_bits_on_another_processor(tmp_path):
+    script = (
+        "import numpy as np; from streamasr.nn.layers import *; from streamasr.nn.products import pack;"
+        "x = np.random.default_rng(0).standard_normal((48, 1024), np.float32);"
+        "print(silu(project(x, Projection(Norm(x[0], x[1]), pack(x, x[:, 2])))).tobytes().hex())"
+    )
+    other = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma", "NUMBA_CACHE_DIR": str(tmp_path)}
+    here, there = (subprocess.check_output([sys.executable, "-c", script], env=os.environ | env) for env in ({}, other))
+    assert here == there
+
+
 def test_factors_that_do_not_fit_are_refused():
     with pytest.raises(AssertionError):
         linear(normal(2, 128), pack(normal(16, 64), np.zeros(16)))
     with pytest.raises(AssertionError):
         matmul(normal(2, 3), normal(4, 16))
+
+
+@pytest.mark.parametrize("size", [1, 15, 16, 17, 1030])
+def test_sums_and_maxima_match_numpy(size):
+    values = normal(size) - 1
+    assert total(values) == pytest.approx(values.sum(dtype=float), rel=1e-5)
+    assert (largest(values), largest(values - 9)) == (values.max(), (values - 9).max())
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (8, 6, 1), (7, 5, 20), (2, 4, 20)])
+def test_the_subsampler_convolves_features_and_rectified_channels(shape):
+    x, filters = normal(*shape), Filters(normal(3, 3, 20, seed=1), normal(20, seed=2))
+    padded = np.pad(x if shape[2] == 1 else x.clip(0), [(1, 1), (1, 1), (0, 0)])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (0, 1))[::2, ::2]
+    expected = (windows * filters.taps.transpose(2, 0, 1)).sum((3, 4)) + filters.bias
+    assert convolve(x, filters) == pytest.approx(expected, abs=1e-5)
 
 
 def test_activations_match_their_formulas():
@@ -101,6 +133,19 @@ def test_a_team_covers_each_row_once_and_passes_errors_on(threads):
         assert sorted(seen) == list(range(rows))
     with pytest.raises(ZeroDivisionError):
         pool.share(lambda _, end: 1 / (100 - end), 100)
+
+
+def test_a_stage_is_not_shared_while_another_has_the_other_core(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    pool, pieces, both = ThreadPool(2), [], threading.Barrier(2, timeout=10)
+    other = threading.Thread(target=pool.share, args=[lambda *_: (both.wait(), both.wait()), 1])
+    other.start()
+    both.wait()
+    pool.share(lambda *piece: pieces.append(piece), 44)
+    both.wait()
+    other.join()
+    pool.share(lambda *piece: pieces.append(piece), 44)
+    assert sorted(pieces) == [(0, 22), (0, 44), (22, 44)]
 
 
 def test_saved_weights_are_mapped_whole_and_aligned(tmp_path):
