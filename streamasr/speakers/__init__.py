@@ -1,0 +1,1 @@
+"""Tells who said each word, and gives every final one speaker."""

@@ -1,0 +1,68 @@
+"""Labels finals as they come."""
+
+import numpy as np
+
+from streamasr.protocol import Final
+from streamasr.speakers.clustering import THRESHOLD, cluster
+from streamasr.speakers.splitting import Splitter
+from streamasr.speakers.turns import best_speakers, change_costs, phrases
+from streamasr.speakers.voices import Voices, totals
+
+MOST_SPEAKERS = 32
+REMEMBERED = 2 * MOST_SPEAKERS
+"""All that has been said is kept as so many voices, so time and memory for a final do not grow."""
+UNCOUNTED, COUNTED = 0.9 * THRESHOLD, 0.55 * THRESHOLD
+"""Thresholds. A newcomer's words are mislabelled until they are found, so less evidence is asked for than in a file,
+and less still if they are known to be there."""
+
+
+def paired(votes: np.ndarray) -> dict[int, int]:
+    """Give speakers the labels that most of their speech has had, and no two the same. votes: (speakers, labels)."""
+    labels: dict[int, int] = {}
+    for speaker, label in sorted(np.argwhere(votes).tolist(), key=lambda pair: -votes[*pair]):
+        if speaker not in labels and label not in labels.values():
+            labels[speaker] = label
+    return labels
+
+
+class LiveLabeller:
+    """With each final, all the speech so far is clustered afresh, so an early mistake does not lead to more.
+
+    count: of the speakers, or 0 if it is not known.
+    """
+
+    def __init__(self, count: int = 0) -> None:
+        self._most, self._threshold = count or MOST_SPEAKERS, COUNTED if count else UNCOUNTED
+        self._splitter = Splitter()
+        self._heard: list[Voices] = []
+        self._votes = np.zeros((0, self._most))
+        """For each voice that has been heard, how many of its frames had each label."""
+        self._last = 0
+
+    def label(self, final: Final, words: Voices) -> list[Final]:
+        """Return a final for each turn in this one, which has words. words: their voices."""
+        labels = self._labels(words, change_costs(final)) if words.frames.any() else [self._last] * len(final.words)
+        self._last = labels[-1]
+        return self._splitter.split(final, [str(label + 1) for label in labels])
+
+    def _labels(self, words: Voices, costs: np.ndarray) -> list[int]:
+        numbers = phrases(words, costs)
+        new = words.pooled(numbers)
+        heard = Voices.joined([*self._heard, new.at(new.frames > 0)])
+        groups = cluster(heard, self._most, self._threshold)
+        known = paired(totals(self._votes, groups[: len(self._votes)]))
+        last = next((speaker for speaker, label in known.items() if label == self._last), None)
+        path = best_speakers(words, costs, heard.pooled(groups).sums, last).tolist()
+        for speaker in dict.fromkeys(path):
+            if speaker not in known:
+                known[speaker] = self._spare(set(known.values()))
+        labels = [known[speaker] for speaker in path]
+        votes = totals(np.eye(self._most)[labels] * words.frames[:, None], numbers)[new.frames > 0]
+        groups = cluster(heard, REMEMBERED)
+        self._heard, self._votes = [heard.pooled(groups)], totals(np.concatenate([self._votes, votes]), groups)
+        return labels
+
+    def _spare(self, taken: set[int]) -> int:
+        """Return the first label that has not been used, or else the least used one that is not taken."""
+        used = self._votes.sum(axis=0)
+        return min(set(range(self._most)) - taken, key=lambda label: (used[label], label))
