@@ -12,8 +12,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from streamasr.features.frames import product
-from streamasr.protocol import Word
-from streamasr.units import RATE, Floats
+from streamasr.units import Floats
 
 WEIGHTS = Path(__file__).with_name("projection.safetensors")
 LAYER = 6
@@ -39,13 +38,6 @@ class Voices(NamedTuple):
 
     sums: np.ndarray
     frames: np.ndarray
-
-    @classmethod
-    def of_words(cls, words: Sequence[Word], middles: Sequence[int], values: Floats) -> "Voices":
-        """middles: the position of the middle of each frame, in order. values: the projected frames."""
-        totals = np.cumsum(np.pad(values, [(1, 0), (0, 0)]), axis=0, dtype=np.float64)
-        firsts, ends = np.searchsorted(middles, RATE * np.array([(word.start, word.end) for word in words])).T
-        return cls((totals[ends] - totals[firsts]).astype(np.float32), ends - firsts)
 
     @classmethod
     def joined(cls, parts: Sequence["Voices"]) -> "Voices":

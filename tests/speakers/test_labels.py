@@ -8,9 +8,10 @@ from streamasr.protocol import Word
 from streamasr.speakers import clustering
 from streamasr.speakers.clustering import DOUBT_FRAMES, cluster
 from streamasr.speakers.live import LiveLabeller
+from streamasr.speakers.log import VoiceLog
 from streamasr.speakers.offline import label_recording
 from streamasr.speakers.turns import PHRASE_FRAMES, best_speakers, change_costs, phrases
-from streamasr.speakers.voices import Voices, unit
+from streamasr.speakers.voices import Projection, Voices, unit
 from tests.speakers.talk import conversation, final_of, labels_of, numbered, voices_of
 from tools.benchmark.speakers import wrong_words
 
@@ -20,10 +21,12 @@ def label_live(heard, count=0):
     return [part for final, voices in heard for part in labeller.label(final, voices)]
 
 
-def test_a_word_has_the_frames_whose_middles_it_covers():
-    words = [Word("a", 0.0, 0.16, 1), Word("b", 0.16, 0.17, 1), Word("c", 0.3, 9.0, 1)]
-    voices = Voices.of_words(words, [640, 1920, 3200, 4480, 5760], np.array([[1], [2], [4], [8], [16]], np.float32))
-    assert (voices.sums[:, 0].tolist(), voices.frames.tolist()) == ([3, 0, 16], [2, 0, 1])
+def test_a_word_has_the_latest_frames_whose_middles_it_covers():
+    log = VoiceLog(Projection(mean=np.ones(1), matrix=np.ones((1, 1))), kept=5200)
+    log.store([-640, 640, 1920, 3200], np.array([[99], [2], [3], [99]]))
+    log.store([3200, 4480, 5760], np.array([[5], [9], [17]]))
+    voices = log.voices([Word("a", -1, 0.16, 1), Word("b", 0.16, 0.17, 1), Word("c", 0.17, 9, 1)])
+    assert (voices.sums[:, 0].tolist(), voices.frames.tolist()) == ([1 + 2, 0, 4 + 8 + 16], [2, 0, 3])
 
 
 @pytest.mark.parametrize("seed", range(10))
