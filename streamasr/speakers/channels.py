@@ -34,10 +34,10 @@ class Channel:
         self._starts: dict[str, list[Seconds]] = defaultdict(list)
         self._energies: dict[int, float] = defaultdict(float)
 
-    def add(self, final: Final) -> None:
-        """Take the next final that has words."""
-        self.finals.append(final)
-        for word in final.words:
+    def add(self, finals: list[Final]) -> None:
+        """Take the next finals that have words."""
+        self.finals += finals
+        for word in (word for final in finals for word in final.words):
             self._starts[word.word].append(word.start)
 
     def meter(self, audio: Floats, position: int) -> None:

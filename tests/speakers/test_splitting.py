@@ -38,7 +38,7 @@ def conversation(*channels):
     for number, said in enumerate(channels, 1):
         made.append(channel := Channel(number))
         for text, start, amplitude in said:
-            channel.add(final := final_of(text, start))
+            channel.add([final := final_of(text, start)])
             channel.meter(np.full(round((final.end - start) * RATE), amplitude, np.float32), round(start * RATE))
     return [(final.speaker, final.text) for final in label_channels(made)]
 
