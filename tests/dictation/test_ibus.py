@@ -146,3 +146,16 @@ def test_text_waits_for_a_busy_window_to_erase_or_else_the_user_is_told(start_ib
     desktop.type("b")
     assert notices == [emulated.BUSY]
     assert emulated.BUSY in capsys.readouterr().err
+
+
+def test_the_user_is_told_of_a_backspace_that_repeated(start_ibus, keyboard_with, monkeypatch):
+    keyboard_with("us")
+    (_, field), (desktop, _) = start_ibus(), opened()
+    monkeypatch.setattr("streamasr.dictation.desktops.ibus.REST_SECONDS", 0.5)
+    monkeypatch.setattr(emulated, "notify", (notices := []).append)
+    desktop.press(BACKSPACE)
+    for column in 10, 0:
+        field.call("ProcessKeyEvent", "uuu", BACKSPACE_KEYSYM, 14, 0)
+        field.call("SetCursorLocation", "iiii", column, 0, 0, 10)
+    desktop.type("a")
+    assert notices == [emulated.BUSY]

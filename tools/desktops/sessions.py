@@ -75,6 +75,7 @@ class Session:
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         self._log.close()
+        print((self.home / "log").read_text())
 
     def window(self, ibus=True):
         """Open an editor, which takes the focus."""

@@ -1,7 +1,9 @@
 """Dictation under real GNOME and Plasma, with their own portals and dialogs. See docs/desktops.md."""
 
+import os
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -9,16 +11,22 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from jeepney import message_bus
 
+from streamasr.audio.files import SAMPLE
 from streamasr.dictation.desktops import choose_desktop, find_desktop
 from streamasr.dictation.desktops.portals import remembers_permission
 from streamasr.dictation.keys import parse_chord
 from streamasr.dictation.typist import Typist
 from streamasr.errors import StreamasrError
 from streamasr.settings import Settings
-from tests.support import STREAMASR, RunningDaemon, speech, until
+from tests.support import STREAMASR, RunningDaemon, speech, streamasr, until
 from tools.desktops.sessions import Gnome, Plasma
 
+BIND_F9 = """
+from streamasr.dictation.desktops import choose_desktop, parse_chord
+choose_desktop().on_hotkey(parse_chord("f9"), print)
+"""
 LAYOUTS = ["fr", "ru", "us+dvorak"]
 ANY = "Zoë said «Привет», Ελένη 日本語 😀 and ŉ. "
 
@@ -151,10 +159,36 @@ def test_permission_is_asked_once(session):
         window.shows("x" * count, 5)
 
 
+def test_typing_goes_on_after_the_portal_restarts(session):
+    if not remembers_permission():
+        pytest.skip("this portal cannot remember")
+    window, typist = session.window(ibus=False), Typist(session.desktop, None)
+    typist.show("1")
+    window.shows("1", 5)
+    (portal,) = session.bus.call(message_bus, "GetConnectionUnixProcessID", "s", "org.freedesktop.portal.Desktop")
+    os.kill(portal, signal.SIGTERM)
+    time.sleep(1)
+    typist.show("12")
+    window.shows("12", 5)
+
+
+def test_the_hotkey_is_asked_for_once(session):
+    if not remembers_permission():
+        pytest.skip("needs the GlobalShortcuts portal")
+    first = session.spawn(sys.executable, "-c", BIND_F9)
+    assert session.allowing(first.wait, session.allow_hotkey) == 0
+    moves = []
+    session.allowing(lambda: choose_desktop().on_hotkey(parse_chord("f9"), moves.append), lambda: None)
+    session.window()
+    session.tap("f9")
+    until(lambda: moves == [True, False], 3)
+
+
 def test_speech_is_typed_by_the_command_with_push_to_talk(session, monkeypatch):
     if not remembers_permission():
         pytest.skip("needs the GlobalShortcuts portal")
     monkeypatch.setenv("XDG_CACHE_HOME", session.users_cache)
+    assert streamasr("transcribe", SAMPLE).returncode == 0  # The first run fetches the model and compiles the kernels.
     daemon = RunningDaemon("--input", "-")
     with daemon.process, ExitStack() as stack:
         stack.callback(daemon.process.kill)

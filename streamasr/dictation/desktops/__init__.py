@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Callable
 
 from streamasr.dictation.desktops.base import Desktop
 from streamasr.dictation.keys import parse_chord
@@ -16,11 +15,13 @@ def choose_on_wayland() -> Desktop:
     from streamasr.dictation.desktops.wayland import Wtype
     from streamasr.dictation.desktops.ydotool import Ydotool
 
-    emulated: list[Callable[[], Desktop]] = [lambda: Emulated(RemoteKeyboard()), lambda: Emulated(Ydotool())]
-    causes = []
-    for way in Wtype, *(emulated if remembers_permission() else reversed(emulated)):
+    try:
+        return Wtype()
+    except StreamasrError as error:
+        causes = [str(error)]
+    for keyboard in (RemoteKeyboard, Ydotool) if remembers_permission() else (Ydotool, RemoteKeyboard):
         try:
-            return way()
+            return Emulated(keyboard())
         except StreamasrError as error:
             causes.append(str(error))
     raise StreamasrError(

@@ -9,6 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from streamasr.dictation.desktops.base import Keyboard
+from streamasr.dictation.desktops.compositors import find_compositor
 from streamasr.dictation.desktops.ibus import IBus
 from streamasr.dictation.desktops.keymap import Stroke, chord_stroke, events_of, read_layouts
 from streamasr.dictation.desktops.wayland import Wayland
@@ -36,7 +37,7 @@ class Emulated(Wayland):
     """Text goes through IBus where the focused field uses it. Otherwise it is keyed, if every character has keys."""
 
     def __init__(self, keyboard: Keyboard) -> None:
-        super().__init__()
+        super().__init__(find_compositor())
         self._keyboard, self._ibus = keyboard, IBus()
         self._way: object = None
         self._spans = [(0.0, 0.0)]
@@ -83,7 +84,7 @@ class Emulated(Wayland):
             self._spans = [*earlier, (start, time.monotonic() + SETTLE_SECONDS)]
 
     def _send(self, strokes: list[Stroke]) -> None:
-        with self._sending(self._keyboard):
+        with self._ibus.steady(), self._sending(self._keyboard):
             self._keyboard.send(events_of(strokes))
 
     def _switch_layout(self, index: int) -> None:

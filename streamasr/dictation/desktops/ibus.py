@@ -3,7 +3,8 @@
 import math
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from jeepney import DBusAddress, Message, new_signal
@@ -62,14 +63,19 @@ class Field:
             case "ProcessKeyEvent", (keysym, _, before):
                 own = MASKS.get(keysym, 0)
                 self.modifiers = (before & ~own if before & RELEASE else before | own) & (SHIFT | CONTROL | ALT)
-                if keysym == BACKSPACE and not before & RELEASE and self._erasures_due:
-                    self._edited_at = time.monotonic()
-                    self._erasures_due -= 1
+                if keysym == BACKSPACE and not before & RELEASE and self._erased:
+                    self._count_erasure()
             case "SetCursorLocation", _:
                 self._cursor_moved()
             case "SetSurroundingText", text if hash(repr(text)) != self._text_digest:  # It is often repeated.
                 self._text_digest = hash(repr(text))
                 self._cursor_moved()
+
+    def _count_erasure(self) -> None:
+        """One too many, hard upon ours, is a key of ours that repeated. The count then falls below zero."""
+        if self._erasures_due > 0 or time.monotonic() < self._edited_at + REST_SECONDS:
+            self._edited_at = time.monotonic()
+            self._erasures_due -= 1
 
     def _cursor_moved(self) -> None:
         self._cursor_moved_at, self._tells_of_cursor = time.monotonic(), True
@@ -86,8 +92,8 @@ class Field:
         return not self._tells_of_cursor or moment <= self._cursor_moved_at < time.monotonic() - REST_SECONDS
 
     def catch_up(self) -> bool:
-        """Wait for it. Return False if it may still have some erasing to do."""
-        while self._erasures_due or not self._rests_after(self._edited_at):
+        """Wait for it. Return False if it may not have erased just what we asked."""
+        while self._erasures_due > 0 or not self._rests_after(self._edited_at):
             if time.monotonic() > self._edited_at + BUSY_SECONDS:
                 break
             time.sleep(0.02)
@@ -117,6 +123,11 @@ class IBus:
                 self._bus = self._join(Bus(address.decode().strip()))
         return self._bus
 
+    def _connected(self) -> Bus:
+        if not (bus := self.connect()):
+            raise StreamasrError("IBus has stopped")
+        return bus
+
     def _join(self, bus: Bus) -> Bus:
         self._engine, self.field = f"streamasr{bus.name}", Field()
         for path in FACTORY, ENGINE.object_path:
@@ -138,7 +149,7 @@ class IBus:
     def _property(self, name: str) -> Any:
         """IBus answers with an error where there is none."""
         with suppress(StreamasrError):
-            return (bus := self.connect()) and bus.get(IBUS, name)
+            return self._connected().get(IBUS, name)
         return None
 
     def has_field(self) -> bool:
@@ -150,34 +161,50 @@ class IBus:
                 return name
         return ""
 
-    def _switch(self, bus: Bus, engine: str) -> None:
+    def _settle(self) -> None:
         time.sleep(max(0, self._switched_at + STAY_SECONDS - time.monotonic()))
-        bus.call(IBUS, "SetGlobalEngine", "s", engine)
+
+    def _switch(self, engine: str) -> None:
+        self._settle()
+        self._connected().call(IBUS, "SetGlobalEngine", "s", engine)
         self._switched_at = time.monotonic()
 
-    def _give_back(self, bus: Bus) -> None:
+    def _give_back(self) -> None:
         with self._switching, suppress(StreamasrError):
             if self._users_engine and self._engine_in_use() == self._engine:  # The user may have chosen another.
-                self._switch(bus, self._users_engine)
+                self._switch(self._users_engine)
+            self._users_engine = ""
+
+    @contextmanager
+    def _lingering(self) -> Iterator[None]:
+        """The user's engine comes back a little after our last act, even if the program is ending."""
+        if self._leaving:
+            self._leaving.cancel()
+        with self._switching:
+            try:
+                yield
+            finally:
+                if self._users_engine:
+                    self._leaving = threading.Timer(STAY_SECONDS, self._give_back)
+                    self._leaving.start()
+
+    @contextmanager
+    def steady(self) -> Iterator[None]:
+        """For pressing keys. A change of engine could hold up a key's release, and the key would repeat."""
+        with self._lingering():
+            self._settle()
+            yield
 
     def commit(self, text: str) -> None:
-        """The user's engine comes back a little later, even if the program is ending."""
-        if not (bus := self.connect()):
-            raise StreamasrError("IBus has stopped")
-        with self._switching:
-            if self._leaving:
-                self._leaving.cancel()
-            try:
-                if (engine := self._engine_in_use()) != self._engine:
-                    self._users_engine = engine
-                    self._switch(bus, self._engine)
-                bus.send(new_signal(ENGINE, "RequireSurroundingText"))  # Under KWin, a field tells nothing else.
-                self._committed.clear()
-                plain = serialized("IBusAttrList", "av", [])
-                self.field.expect_edit()
-                bus.send(new_signal(ENGINE, "CommitText", "v", (serialized("IBusText", "sv", text, plain),)))
-                if not self._committed.wait(COMMIT_SECONDS):
-                    raise StreamasrError("no text field took it from IBus")
-            finally:
-                self._leaving = threading.Timer(STAY_SECONDS, self._give_back, [bus])
-                self._leaving.start()
+        with self._lingering():
+            bus = self._connected()
+            if (engine := self._engine_in_use()) != self._engine:
+                self._users_engine = engine
+                self._switch(self._engine)
+            bus.send(new_signal(ENGINE, "RequireSurroundingText"))  # Under KWin, a field tells nothing else.
+            self._committed.clear()
+            self.field.expect_edit()
+            plain = serialized("IBusAttrList", "av", [])
+            bus.send(new_signal(ENGINE, "CommitText", "v", (serialized("IBusText", "sv", text, plain),)))
+            if not self._committed.wait(COMMIT_SECONDS):
+                raise StreamasrError("no text field took it from IBus")

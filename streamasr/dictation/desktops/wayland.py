@@ -7,7 +7,7 @@ from collections.abc import Callable
 from queue import Empty, SimpleQueue
 
 from streamasr.dictation.desktops.base import BIND_IT_YOURSELF, Clip, Desktop, richest
-from streamasr.dictation.desktops.compositors import find_compositor
+from streamasr.dictation.desktops.compositors import Compositor
 from streamasr.dictation.desktops.portals import GLOBAL_SHORTCUTS, bind_shortcut, portal_property
 from streamasr.dictation.keys import KEYS, Chord
 from streamasr.errors import StreamasrError
@@ -44,9 +44,9 @@ class Hotkey:
 
 
 class Wayland(Desktop):
-    def __init__(self) -> None:
+    def __init__(self, compositor: Compositor) -> None:
         super().__init__()
-        self._compositor = find_compositor()
+        self._compositor = compositor
         self._hotkey: Hotkey | None = None
         self._hotkey_has_modifiers = False
 
@@ -76,7 +76,7 @@ class Wtype(Wayland):
 
     def __init__(self) -> None:
         run("wtype", "-s", "1")
-        super().__init__()
+        super().__init__(Compositor())
 
     def describe(self) -> str:
         return "wtype"
