@@ -13,7 +13,7 @@ import numpy as np
 
 from streamasr.protocol import Final, Seconds, Word
 from streamasr.speakers.splitting import Splitter
-from streamasr.speakers.turns import change_costs, sentences
+from streamasr.speakers.turns import change_costs, clauses
 from streamasr.units import RATE, Floats, samples
 
 METERED = samples(100)
@@ -60,12 +60,12 @@ class Channel:
 
 
 def crosstalk(channel: Channel, others: Sequence[Channel]) -> np.ndarray:
-    """Return whether each of the channel's words is another's. If louder channels have most of a sentence, so is
+    """Return whether each of the channel's words is another's. If louder channels have most of a clause, so is
     all of it that they drown: faint speech is partly misheard."""
     words = [word for final in channel.finals for word in final.words]
     louder = [[other for other in others if other.drowns(channel, word)] for word in words]
     shared = np.array([any(other.heard(word) for other in its) for word, its in zip(words, louder, strict=True)])
-    numbers = sentences(np.concatenate([change_costs(final) for final in channel.finals]))
+    numbers = clauses(np.concatenate([change_costs(final) for final in channel.finals]))
     overheard = 2 * np.bincount(numbers, shared) >= np.bincount(numbers)
     return overheard[numbers] & np.array(list(map(bool, louder))) & (shared.mean() > COINCIDENCE)
 

@@ -7,16 +7,25 @@ from streamasr.speakers.voices import Voices, unit
 
 DOUBT_FRAMES = 60
 """What was said, and what was said around it, move the voice of so many frames as far as the threshold allows."""
+AMPLE_FRAMES = 4000
+"""The more someone says, the more odd phrases gather. So beyond so many frames, only two voices' shares count."""
+BRIEF_FRAMES = 8
 THRESHOLD = 0.27
 """Voices further apart are two speakers'. With much speech from each, it is a cosine of 0.73."""
 BLOCK = 128
 """So many stretches are compared with each other at once."""
 
 
+def as_evidence(phrases: Voices) -> Voices:
+    """Discount brief phrases. A lone "No." is more like other noes than like its speaker, however often it is said."""
+    return phrases.weighted(np.minimum(1, phrases.frames / BRIEF_FRAMES))
+
+
 def distances(directions: np.ndarray, frames: np.ndarray, one: int) -> np.ndarray:
     """Return the cosine distance from `one` voice to each other, discounted for short ones as in Ward's method."""
     cosines = product(directions, directions[one, :, None])[:, 0]
-    apart = (1 - cosines) / (1 + DOUBT_FRAMES / frames + DOUBT_FRAMES / frames[one])
+    doubt = DOUBT_FRAMES * np.maximum(1, (frames + frames[one]) / AMPLE_FRAMES)
+    apart = (1 - cosines) / (1 + doubt / frames + doubt / frames[one])
     apart[one] = np.inf
     return apart
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamasr.protocol import Final
-from streamasr.speakers.clustering import THRESHOLD, cluster
+from streamasr.speakers.clustering import AMPLE_FRAMES, THRESHOLD, as_evidence, cluster
 from streamasr.speakers.splitting import Splitter
 from streamasr.speakers.turns import best_speakers, change_costs, phrases
 from streamasr.speakers.voices import Voices, totals
@@ -47,7 +47,7 @@ class LiveLabeller:
 
     def _labels(self, words: Voices, costs: np.ndarray) -> list[int]:
         numbers = phrases(words, costs)
-        new = words.pooled(numbers)
+        new = as_evidence(words.pooled(numbers))
         heard = Voices.joined([*self._heard, new.at(new.frames > 0)])
         groups = cluster(heard, self._most, self._threshold)
         known = paired(totals(self._votes, groups[: len(self._votes)]))
@@ -58,9 +58,16 @@ class LiveLabeller:
                 known[speaker] = self._spare(set(known.values()))
         labels = [known[speaker] for speaker in path]
         votes = totals(np.eye(self._most)[labels] * words.frames[:, None], numbers)[new.frames > 0]
-        groups = cluster(heard, REMEMBERED)
-        self._heard, self._votes = [heard.pooled(groups)], totals(np.concatenate([self._votes, votes]), groups)
+        self._remember(heard, np.concatenate([self._votes, votes]), groups)
         return labels
+
+    def _remember(self, heard: Voices, votes: np.ndarray, speakers: np.ndarray) -> None:
+        """A speaker's old speech fades as they say more, so a newcomer is found as soon after hours as after minutes.
+        One who is silent is not forgotten."""
+        kept = np.minimum(1, AMPLE_FRAMES / totals(heard.frames, speakers))[speakers]
+        heard = heard.weighted(kept)
+        groups = cluster(heard, REMEMBERED)
+        self._heard, self._votes = [heard.pooled(groups)], totals(votes * kept[:, None], groups)
 
     def _spare(self, taken: set[int]) -> int:
         """Return the first label that has not been used, or else the least used one that is not taken."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from streamasr.protocol import Final
-from streamasr.speakers.clustering import BLOCK, THRESHOLD, cluster, condensed
+from streamasr.speakers.clustering import BLOCK, THRESHOLD, as_evidence, cluster, condensed
 from streamasr.speakers.splitting import Splitter
 from streamasr.speakers.turns import best_speakers, change_costs, phrases
 from streamasr.speakers.voices import Voices
@@ -15,7 +15,7 @@ ROUNDS = 3
 
 def word_speakers(words: Voices, costs: np.ndarray, count: int) -> np.ndarray:
     """Cluster the phrases. Then, by turns, give the words to the speakers and take the speakers from their words."""
-    speakers, path = words.pooled(phrases(words, costs)), np.zeros(len(costs), np.intp)
+    speakers, path = as_evidence(words.pooled(phrases(words, costs))), np.zeros(len(costs), np.intp)
     for _ in range(ROUNDS if words.frames.any() else 0):
         speakers = condensed(speakers.at(speakers.frames > 0))
         speakers = speakers.pooled(cluster(speakers, count) if count else cluster(speakers, BLOCK, THRESHOLD))

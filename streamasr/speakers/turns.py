@@ -14,7 +14,7 @@ PAUSE = 0.3
 AT_STOP, AT_BREAK, IN_CLAUSE = 1.0, 4.0, 10.0
 """What a change of speaker costs after a sentence, at a comma or a pause, and elsewhere. A frame of a speaker's
 own speech typically fits them better than another by 3."""
-PHRASE_FRAMES = 40
+PHRASE_FRAMES = 25
 
 
 def change_cost(written: str, pause: Seconds, word: Word) -> float:
@@ -35,19 +35,19 @@ def change_costs(final: Final) -> np.ndarray:
     return np.array(costs)
 
 
-def sentences(costs: np.ndarray) -> np.ndarray:
-    """Return the number of each word's sentence, from 0."""
-    return np.cumsum(costs <= AT_STOP) - 1
+def clauses(costs: np.ndarray) -> np.ndarray:
+    """Return the number of each word's clause, from 0. A mark or a pause ends one."""
+    return np.cumsum(costs <= AT_BREAK) - 1
 
 
 def phrases(words: Voices, costs: np.ndarray) -> np.ndarray:
-    """Return the number of each word's phrase: a sentence, or an even share of a long one. Few hold two speakers."""
-    sentence = sentences(costs)
-    lengths = np.bincount(sentence, words.frames)
+    """Return the number of each word's phrase: a clause, or an even share of a long one. Few hold two speakers."""
+    clause = clauses(costs)
+    lengths = np.bincount(clause, words.frames)
     shares = np.maximum(1, np.ceil(lengths / PHRASE_FRAMES))
-    into_sentence = sums_before(words.frames) - sums_before(lengths)[sentence]
-    share = into_sentence * shares[sentence] // (lengths[sentence] + 1)
-    return np.unique(sums_before(shares)[sentence] + share, return_inverse=True)[1]
+    into_clause = sums_before(words.frames) - sums_before(lengths)[clause]
+    share = into_clause * shares[clause] // (lengths[clause] + 1)
+    return np.unique(sums_before(shares)[clause] + share, return_inverse=True)[1]
 
 
 def sums_before(values: np.ndarray) -> np.ndarray:

@@ -46,6 +46,9 @@ class Voices(NamedTuple):
     def at(self, index: np.ndarray | slice) -> "Voices":
         return Voices(self.sums[index], self.frames[index])
 
+    def weighted(self, weights: np.ndarray) -> "Voices":
+        return Voices(self.sums * weights[:, None], self.frames * weights)
+
     def pooled(self, groups: np.ndarray) -> "Voices":
         """Return the voice of each group of stretches. groups: (stretches,) numbers from 0."""
         return Voices(totals(self.sums, groups), totals(self.frames, groups))

@@ -10,7 +10,7 @@ from streamasr.speakers.clustering import DOUBT_FRAMES, cluster
 from streamasr.speakers.live import LiveLabeller
 from streamasr.speakers.log import VoiceLog
 from streamasr.speakers.offline import label_recording
-from streamasr.speakers.turns import PHRASE_FRAMES, best_speakers, change_costs, phrases
+from streamasr.speakers.turns import best_speakers, change_costs, phrases
 from streamasr.speakers.voices import Projection, Voices, unit
 from tests.speakers.talk import conversation, final_of, labels_of, numbered, voices_of
 from tools.benchmark.speakers import wrong_words
@@ -58,11 +58,10 @@ def test_clustering_merges_the_nearest_two_each_time(seed):
     assert sorted(np.flatnonzero(found == group).tolist() for group in range(3)) == sorted(groups)
 
 
-def test_phrases_are_sentences_or_even_shares_of_them():
-    final = final_of("Yes. It costs $25. five~ dollars~ " + "on " * 24 + "end.")
+def test_phrases_are_clauses_or_even_shares_of_them():
+    final = final_of("Yes, it costs $25. five~ dollars~ " + "on " * 23 + "end.")
     words = voices_of([0] * len(final.words), np.random.default_rng(0))
-    assert np.bincount(phrases(words, change_costs(final))).tolist() == [1, 5, 9, 8, 8]
-    assert words.pooled(phrases(words, change_costs(final))).frames.max() <= PHRASE_FRAMES
+    assert np.bincount(phrases(words, change_costs(final))).tolist() == [1, 5, 7, 6, 6, 5]
 
 
 @pytest.mark.parametrize("speakers", [1, 2, 3, 8])
@@ -121,6 +120,24 @@ def test_too_little_speech_is_one_speakers(label, count):
     assert label([], count) == []
     assert labels_of(label([no_frames], count)) == ["1"]
     assert labels_of(label([no_frames, word, no_frames], count)) == ["1"] * 3
+
+
+@pytest.mark.parametrize("label", [label_recording, label_live])
+def test_an_odd_phrase_does_not_become_a_speaker_by_recurring_in_a_long_recording(label):
+    odd = final_of("Ha ha ha."), voices_of([1] * 3, np.random.default_rng(0))
+    assert set(labels_of(label([*conversation(1, 30)[0], odd] * 8))) == {"1"}
+
+
+@pytest.mark.parametrize("label", [label_recording, label_live])
+def test_lone_words_that_are_alike_do_not_become_a_speaker(label):
+    no = final_of("No."), voices_of([1], np.random.default_rng(0))
+    assert set(labels_of(label(conversation(1, 30)[0] + [no] * 12))) == {"1"}
+
+
+def test_a_newcomer_is_found_as_quickly_after_a_long_time():
+    newcomer, said = conversation([1], 5)
+    labels = labels_of(label_live(conversation(1, 500)[0] + newcomer))
+    assert set(labels[-len(said) + 20 :]) == {"2"}
 
 
 def test_work_on_a_recording_is_linear(monkeypatch):
