@@ -73,6 +73,7 @@ class Final(Event, frozen=True):
     certain: bool | None = None
     language: str = ""
     speaker: str = ""
+    values: list[int | float | str] = []
 
 
 class Keyword(Event, frozen=True):
@@ -85,6 +86,13 @@ class Keyword(Event, frozen=True):
 class Speech(Event, frozen=True):
     utterance: int
     active: bool
+    start: Seconds
+    end: Seconds | None = None
+
+
+class Turn(Event, frozen=True):
+    active: bool
+    text: str
     start: Seconds
     end: Seconds | None = None
 

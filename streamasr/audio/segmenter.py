@@ -3,6 +3,7 @@
 Positions and lengths are in samples, on the stream's clock.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from streamasr.audio.detector import STEP
@@ -15,10 +16,11 @@ DOUBT = 0.07
 """Sound this likely to be speech decides nothing, but next to speech it is given to the acoustic model."""
 SUSPICION = 0.2
 """Sound this likely to be speech is worth another final pass, if the last one ended before it."""
+CLEAR = 0.98
 RELEASE = samples(40)
 """How long after speech has stopped the detector notices."""
 PRE_ROLL, POST_ROLL, LONGEST_DOUBT = samples(320), samples(240), samples(2000)
-MAX_LENGTH, WORDLESS = samples(30_000), samples(2000)
+MAX_LENGTH, WORDLESS, LONGEST_PAUSE = samples(30_000), samples(2000), samples(2000)
 
 
 class Activity(NamedTuple):
@@ -81,16 +83,35 @@ class Activity(NamedTuple):
         return end >= max(self.suspicion_end, self.speech_end + POST_ROLL)
 
 
+class Voicing(NamedTuple):
+    """How much of some sound was taken for speech, and the upper quartile of the detector's probabilities there."""
+
+    length: int
+    certainty: float
+
+    @classmethod
+    def of(cls, steps: Iterable[Activity]) -> "Voicing":
+        likely = sorted(step.probability for step in steps if step.probability >= ONSET)
+        return cls(len(likely) * STEP, likely[3 * len(likely) // 4] if likely else 0.0)
+
+    @property
+    def is_clear(self) -> bool:
+        """Distant voices and music are taken for speech too, but never this surely."""
+        return self.certainty >= CLEAR
+
+
 class Evidence(NamedTuple):
-    """What is known of an utterance. The last two come from final passes, and never from partial ones.
+    """What is known of an utterance. The last three come from final passes, and never from partial ones.
 
     wordless: the sound since the last word. complete: the words are a command that cannot go on.
+    may_end: they are not the mere beginning of a command.
     """
 
     length: int = 0
     silence: int = 0
     wordless: int = 0
     complete: bool = False
+    may_end: bool = False
 
 
 class Rule(NamedTuple):
@@ -107,7 +128,8 @@ class Segmenter:
     def __init__(self, endpoint: int) -> None:
         self.endpoint = endpoint
         self._rules = (
-            Rule("endpoint", Evidence(silence=endpoint)),
+            Rule("endpoint", Evidence(silence=endpoint, may_end=True)),
+            Rule("endpoint", Evidence(silence=max(endpoint, LONGEST_PAUSE))),
             Rule("endpoint", Evidence(silence=POST_ROLL, complete=True)),
             Rule("endpoint", Evidence(wordless=endpoint + WORDLESS)),
             Rule("max_length", Evidence(length=MAX_LENGTH), while_held=True),

@@ -4,7 +4,7 @@ from argparse import Namespace
 import msgspec
 
 from streamasr.client import Client, Disconnected, Missed
-from streamasr.protocol import Event, Final, Gap, Keyword, Partial, Speech, Status
+from streamasr.protocol import Event, Final, Gap, Keyword, Partial, Speech, Status, Turn
 
 
 def describe(event: Event) -> str:
@@ -15,6 +15,8 @@ def describe(event: Event) -> str:
             return event.phrase
         case Speech():
             return f"began at {event.start:.2f} s" if event.active else f"ended at {event.end:.2f} s"
+        case Turn():
+            return f"began at {event.start:.2f} s" if event.active else f"ended: {event.text}"
         case Gap():
             return f"audio from {event.start:.2f} to {event.end:.2f} s was lost ({event.reason})"
         case Status():

@@ -50,7 +50,7 @@ class Daemon:
             }
             self._publisher = publisher = Publisher(pub, settings.history)
             self.listener = stack.enter_context(
-                Listener(settings, publisher.publish, lambda: publisher.wants("partial"))
+                Listener(settings, publisher.publish, lambda: any(map(publisher.wants, ["partial", "turn"])))
             )
             self._commands = Control(self.listener, publisher, self._read_settings)
             if settings.streams or settings.wyoming or settings.websocket:

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
-from jellyfish import metaphone
 from rapidfuzz.distance import Indel, Levenshtein
 
 from streamasr.dictation.editing import Span, has_words
+from streamasr.text.sounds import sound_of
 from streamasr.text.spoken import spoken_words
 
 WORD = re.compile(r"[$€£]|\w+(?:['.,:/@]\w+)*|%")
@@ -16,17 +15,6 @@ ALIKE = 0.78
 """The least likeness at which one phrase is taken for another."""
 OTHER_READING = 0.9
 """The likeness of a phrase that the recognizer itself has weighed against the one that it wrote."""
-SILENT = {
-    "eigh|eye|(?<=[ae])ig(?=n)": "ai",
-    "(?<=[aeiou])gh(?=t|$)|(?<=^t)w(?=o)|(?<=ou)l(?=d)|^h(?=our|onou?r|eir)": "",
-}
-SILENT |= {"sc(?=[ei])": "s", "^wh(?=ol)": "h"}
-"""Spellings with letters that are not said, and that Metaphone would read."""
-
-
-class Sound(NamedTuple):
-    letters: str
-    consonants: str
 
 
 class Found(NamedTuple):
@@ -38,13 +26,6 @@ class Found(NamedTuple):
 
 def letters_of(text: str) -> str:
     return "".join(spoken_words(text)).replace("'", "")
-
-
-@lru_cache(maxsize=1024)
-def sound_of(letters: str) -> Sound:
-    for spelling, said in SILENT.items():
-        letters = re.sub(spelling, said, letters)
-    return Sound(letters, re.sub("^[AEIOU]", "A", metaphone(letters)))
 
 
 def likeness(one: str, other: str) -> float:

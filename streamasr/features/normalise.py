@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from streamasr.features.logmel import FLOOR
 from streamasr.units import Floats
 
 ENOUGH_FRAMES = 400
@@ -40,3 +41,12 @@ class CepstralNormaliser(RunningNormaliser):
 
     def _with(self, utterance: Floats) -> np.ndarray:
         return super()._with(utterance[utterance[:, 0] >= 0])
+
+
+class MelNormaliser(RunningNormaliser):
+    """Leaves digital silence out of the statistics of log-mel frames. A second of it between sentences would shift
+    them so far that a model falls silent."""
+
+    def _with(self, utterance: Floats) -> np.ndarray:
+        sound = utterance[utterance.max(axis=1) > np.log(2 * FLOOR)]
+        return super()._with(sound if len(sound) else utterance)

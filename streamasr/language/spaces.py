@@ -3,11 +3,12 @@
 from functools import cache
 from typing import NamedTuple
 
-from streamasr.language.grammar.acceptor import Acceptor
+from streamasr.errors import StreamasrError
+from streamasr.language.grammar.acceptor import ANY, Acceptor
 from streamasr.language.grammar.determinise import determinise
 from streamasr.language.hotwords import compile_hotwords
 from streamasr.language.phrases import Phrase
-from streamasr.language.vocabulary import Vocabulary
+from streamasr.language.vocabulary import Pieces, Vocabulary
 from streamasr.search.space import Space
 
 
@@ -28,5 +29,10 @@ def build_spaces(vocabulary: Vocabulary, grammar: Acceptor | None, hot: list[Phr
     keywords = favouring(keys, dictation()) if keys else None
     if not grammar:
         return Spaces(favouring(hot, dictation()), None, keywords)
-    words = vocabulary.only({step.word for steps in grammar.spoken for step in steps})
-    return Spaces(favouring(hot, words).speaking(lexicon=determinise(grammar)), vocabulary.anything(), keywords)
+    spells = isinstance(vocabulary, Pieces)
+    if ANY in grammar.words and not spells:
+        raise StreamasrError(f"{grammar.name}: <TEXT> needs a model that spells, such as the default one")
+    lexicon = determinise(grammar, grammar.fillers if spells else set())
+    return Spaces(
+        favouring(hot, vocabulary.only(grammar.words)).speaking(lexicon=lexicon), vocabulary.anything(), keywords
+    )

@@ -3,30 +3,41 @@
 import locale
 import unicodedata
 from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import py3langid
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from streamasr.errors import StreamasrError
+from streamasr.store import mapped
 
 SCRIPTS = {"bg": "CYRILLIC", "ru": "CYRILLIC", "uk": "CYRILLIC", "el": "GREEK"}
+LATIN = {"PLAIN", "LATIN"}
 SENTENCE_WORDS, MARGIN = 3, 15.0
 """It takes so many words to change the language, and a lead of so many natural log units over the one in use."""
 
 
-def script_of(language: str) -> str:
-    return SCRIPTS.get(language, "LATIN")
-
-
 def scripts_in(text: str) -> set[str]:
-    return {unicodedata.name(letter, "").partition(" ")[0] for letter in text if letter.isalpha()}
+    """English has the plain Latin letters to itself."""
+    names = ("PLAIN" if letter.isascii() else unicodedata.name(letter, "") for letter in text if letter.isalpha())
+    return {name.partition(" ")[0] for name in names}
+
+
+def tables_of(languages: Sequence[str]) -> list[np.ndarray]:
+    model = LanguageIdentifier.from_model_file(MODEL_FILE)
+    model.set_languages(languages)
+    tables = model.nb_ptc, model.nb_pc, model.nb_classes, model.tk_nextmove, model.tk_output, model.tk_row
+    return list(map(np.ascontiguousarray, tables))
 
 
 class Identifier:
-    """Shared by all streams, from any thread."""
+    """Shared by all streams, from any thread. Its tables are mapped, since unpacking them takes 85 MB and a second."""
 
     def __init__(self, languages: Sequence[str]) -> None:
-        from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-        self._model = LanguageIdentifier.from_model_file(MODEL_FILE)
-        self._model.set_languages(languages)
+        edition = py3langid.__version__, list(languages)
+        weights, priors, names, moves, outputs, rows = mapped("py3langid", edition, partial(tables_of, languages))
+        self._model = LanguageIdentifier(weights, priors, names.tolist(), moves.data, outputs.data, tk_row=rows.data)
 
     def __call__(self, words: Sequence[str], current: str) -> str:
         """Letters that are spelled out, and numbers, say nothing of the language."""
@@ -44,9 +55,10 @@ def is_sentence(words: Sequence[str]) -> bool:
     return len(telling(words)) >= SENTENCE_WORDS
 
 
-def scripts_for(language: str, words: Sequence[str]) -> frozenset[str]:
-    """A sentence in any language may hold a name in Latin letters. A word or two keep to the language's own."""
-    return frozenset([script_of(language), *["LATIN"] * is_sentence(words)])
+def scripts_for(language: str, sentence: bool) -> frozenset[str]:
+    """A `sentence` in any language may hold a name in Latin letters. A word or two keep to the language's own."""
+    own = {SCRIPTS[language]} if language in SCRIPTS else {"PLAIN"} if language == "en" else LATIN
+    return frozenset(own | LATIN if sentence else own)
 
 
 def first_language(setting: str, known: Sequence[str]) -> str:

@@ -55,15 +55,17 @@ class Encoding:
         origin += skipped * STEP
         return np.concatenate([np.zeros(0, np.float32), *steps])[max(0, start - origin) : max(0, end - origin)]
 
-    def alone(self, start: int, end: int) -> Floats:
+    def alone(self, start: int, end: int, language: str) -> Floats:
         """Return the frames of some recent audio, encoded with no context."""
         encoder = self._new_encoder()
+        encoder.begin_segment(language)
         encoder.push(self.audio(start, end + STEP))
         return encoder.final_pass(end - start).values
 
-    def begin_segment(self, start: int) -> None:
+    def begin_segment(self, start: int, language: str) -> None:
         self.running, self.start, self.first = True, start, self.end
         self.final = self.latest = self.final._replace(heard=start)
+        self._encoder.begin_segment(language)
         self._encoder.push(self.audio(start, self._position))
 
     @property

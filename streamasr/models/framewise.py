@@ -85,6 +85,9 @@ class FramewiseEncoder:
         self._audio: list[Floats] = []
         self._settled = self._final_end = self._dropped = 0
 
+    def begin_segment(self, language: str) -> None:
+        pass
+
     def push(self, audio: Floats) -> None:
         self._audio.append(audio)
 

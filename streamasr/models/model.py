@@ -4,13 +4,10 @@ from collections.abc import Callable, Sequence
 from math import inf
 from typing import NamedTuple, Protocol
 
-from rapidfuzz.distance import Levenshtein
-
 from streamasr.language.vocabulary import LanguageSettings, Vocabulary
 from streamasr.nn.scheduler import RunPass, run_alone
-from streamasr.search.lattice import Lattice
 from streamasr.search.pruning import Pruning
-from streamasr.search.space import NewDecoder
+from streamasr.search.space import Decoder, Earlier, NewDecoder, Space
 from streamasr.search.viterbi import Viterbi
 from streamasr.units import Floats, Ints
 
@@ -31,6 +28,9 @@ class StreamingEncoder(Protocol):
     What final passes return depends on the audio and on earlier final passes, and never on partial ones.
     """
 
+    def begin_segment(self, language: str) -> None:
+        """language: the one that is expected, for a model that knows several."""
+
     def push(self, audio: Floats) -> None:
         """Add audio to the segment."""
 
@@ -49,6 +49,7 @@ class Timing(NamedTuple):
 
     window, live_window: how much unsettled audio calls for a final pass, in a file and live.
     read_on: how far beyond an endpoint it is worth waiting for more speech, as context.
+    joins: so does a live segment, after a sentence, and the marks between its utterances are heard again.
     revises: final passes encode again what partial passes did. If not, partials cost nothing extra.
     word_lead, word_tail: how far a word reaches beyond the frames of its first and last label.
     guessed: in mid-speech, a word that ends less than this before the audio does is a guess, and is not shown.
@@ -63,25 +64,20 @@ class Timing(NamedTuple):
     word_lead: int
     word_tail: int
     guessed: int = 0
+    joins: bool = False
 
 
 class Rejection(NamedTuple):
-    """A grammar's sentence is accepted if it scores at most `margin`, and `margin_per_letter` for each letter,
-    below the best free one, in natural log units. Any sentence is, up to a lattice's `max_mismatch`.
+    """How far a grammar's sentence may score below the best free one, in natural log units.
 
-    by_spelling: the margin shrinks as the two sentences' letters differ, for a model that skips speech cheaply.
+    If the free search has words, each difference is judged on its own, and `margin` sets the scale. If it has only
+    sounds, the sentence is given `margin`, and `margin_per_letter` for each letter.
+    Any sentence is rejected beyond a lattice's `max_mismatch`.
     """
 
     margin: float
-    margin_per_letter: float
+    margin_per_letter: float | None = None
     max_mismatch: float = inf
-    by_spelling: bool = False
-
-    def accepts(self, sentence: Lattice, free: Lattice) -> bool:
-        letters, heard = ("".join(span.word for span in lattice.best) for lattice in (sentence, free))
-        share = Levenshtein.normalized_similarity(letters, heard) if self.by_spelling else 1
-        margin = share * (self.margin + self.margin_per_letter * len(letters))
-        return bool(letters and heard) and free.score - sentence.score <= margin
 
 
 class Multilingual(Protocol):
@@ -92,18 +88,23 @@ class Multilingual(Protocol):
     def identify(self, words: Sequence[str], current: str) -> str:
         """Return the language that these words change the `current` one to, or else that."""
 
-    def banned(self, language: str, scripts: frozenset[str] | None) -> Ints:
-        """Return the labels that are not to be written in that language, in only those `scripts` if given."""
+    def banned(self, scripts: frozenset[str] | None, figures: bool) -> Ints:
+        """Return the labels that are not to be written: those outside the `scripts`, if given, and without `figures`,
+        digits and their symbols."""
 
 
 class Head(NamedTuple):
-    """How words are found in an encoder's frames."""
+    """How words are found in an encoder's frames.
+
+    following: makes the decoder for frames that go straight on from an earlier decoder's, if its words matter.
+    """
 
     vocabulary: Callable[[LanguageSettings], Vocabulary]
     pruning: Pruning
     rejection: Rejection
     decoder: NewDecoder = Viterbi
     multilingual: Multilingual | None = None
+    following: Callable[[Space, Pruning, Earlier], Decoder] | None = None
 
 
 class AcousticModel(Protocol):

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from streamasr.audio.detector import STEP
-from streamasr.audio.segmenter import Activity
+from streamasr.audio.segmenter import Activity, Voicing
 from streamasr.protocol import Word
 from streamasr.units import RATE, samples
 
-CLEAR, LONG_ENOUGH = 0.7, samples(1200)
-"""So much sound that is this likely to be speech, with no word, is a dropout."""
+CLEAR, LONG_ENOUGH, SYLLABLE = 0.7, samples(1200), samples(160)
+"""So much sound that is this likely to be speech, with no word, is a dropout. An utterance with no word at all
+needs only a syllable's worth."""
 BREATH, REACH, MARGIN = samples(100), samples(1500), samples(160)
 """The words next to a dropout are often garbled, so it is widened to the breaths within reach."""
 
@@ -18,13 +19,15 @@ def dropouts(words: list[Word], steps: Sequence[Activity], start: int, end: int)
 
     steps: the voice activity of the utterance, which has audio from `start` to `end`.
     """
+    least = LONG_ENOUGH if words else SYLLABLE
     starts, ends = [round(word.start * RATE) for word in words], [round(word.end * RATE) for word in words]
     breaths, done = [step.position for step in steps if step.silence >= BREATH], start
     for left, right in zip([start, *ends], [*starts, end], strict=True):
-        if right - left < LONG_ENOUGH or right <= done:
+        if right - left < least or right <= done:
             continue
-        clear = [step.position for step in steps if left < step.position <= right and step.probability >= CLEAR]
-        if len(clear) * STEP >= LONG_ENOUGH:
+        between = [step for step in steps if left < step.position <= right]
+        clear = [step.position for step in between if step.probability >= CLEAR]
+        if len(clear) * STEP >= least and Voicing.of(between).is_clear:
             before = max((at for at in [start, *breaths] if left - REACH <= at < clear[0]), default=left)
             after = min((at for at in [*breaths, end] if clear[-1] <= at <= right + REACH), default=right)
             first = max(done, before - MARGIN, *(at for began, at in zip(starts, ends, strict=True) if began < before))

@@ -63,6 +63,7 @@ class Recognizer:
         """numba compiles or loads each kernel at its first call, which should not be someone's first word."""
         Detector().push(np.zeros(STEP, np.float32))
         encoder = self.model.encoder()
+        encoder.begin_segment(self.setup.language)
         encoder.push(np.zeros(samples(100), np.float32))
         frames = encoder.final_pass(samples(100)).values
         search = self.model.head.decoder(self.setup.spaces.words, self.setup.pruning)

@@ -7,27 +7,36 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from streamasr.protocol import Alternative, Event, Final, Keyword, Partial, Reason, Seconds, Speech, Word
+from streamasr.recognition.commands import write_command
 from streamasr.recognition.gate import Gate
+from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.stability import count_stable
-from streamasr.recognition.utterance import Hypothesis, Utterance
+from streamasr.recognition.turns import LONGEST_WAIT, Turns, wait_after
+from streamasr.recognition.utterance import Utterance
 from streamasr.recognition.writer import Writer
+from streamasr.search.lattice import POSTERIOR_SCALE
 from streamasr.search.saving import save_lattice
 from streamasr.text.continued import rewritten, text_of
+from streamasr.text.english.fillers import FILLERS
+from streamasr.text.rules import Rules
 from streamasr.units import RATE
 
+SURE_WORDS = 3
 KEYWORD_CONFIDENCE = 0.5
 
 
 class Reporter:
     """An utterance is announced, and so gets a number and is owed a final, once the gate is open for it."""
 
-    def __init__(self, name: str, gate: Gate) -> None:
+    def __init__(self, name: str, gate: Gate, live: bool) -> None:
         self._name, self._gate = name, gate
         self._events: list[Event] = []
         self._count, self._writer = 0, Writer()
+        self.turns = Turns(self._events.append if live else lambda _: None)
 
     def take_events(self) -> list[Event]:
-        events, self._events = self._events, []
+        events = self._events.copy()
+        self._events.clear()
         return events
 
     def begin(self, utterance: Utterance, onset: Seconds) -> None:
@@ -71,22 +80,57 @@ class Reporter:
                 if self._admit(said) or (wakes and not self._gate.discards(self._onset)):
                     self._events.append(keyword)
 
-    def partial(self, words: list[Word]) -> None:
+    def partial(self, words: list[Word], guessed: Seconds, clear: bool) -> None:
+        """guessed: a word that ends less than this before the audio does is a guess, and is not shown.
+        clear: the detector is so sure of speech that even a guess confirms it."""
         words, heard = self._public(words), self._utterance.end / RATE
+        spoken = [word for word in words if word.word not in FILLERS]
+        if spoken and (clear or len(spoken) >= SURE_WORDS):
+            self.turns.begin(spoken[-1].start, self._onset)
+        words = [word for word in words if word.end <= heard - guessed or not guessed]
         if not (words or self._shown):
             return
         stable = count_stable(words, self._shown, heard)
         if self._setup.results.early_punctuation:
             stable = self._writer.decide(words, stable)
-        written, joined = self._write(words, final=False)
+        written, joined = self._write(words)
         start, self._shown = words[0].start if words else heard, words
         words = rewritten(words, written)
         self._events.append(Partial(self._count, words, stable, text_of(written), start, heard, joined))
 
-    def _write(self, words: list[Word], final: bool) -> tuple[list[str], list[str]]:
-        return self._writer.write(self._setup.rules.for_language(self._utterance.language or "en"), words, final)
+    @property
+    def _rules(self) -> Rules:
+        return self._setup.rules.for_language(self._utterance.language or "en")
 
-    def final(self, hypothesis: Hypothesis, reason: Reason, end: Seconds) -> bool:
+    def _write(self, words: list[Word], final: bool = False) -> tuple[list[str], list[str]]:
+        return self._writer.write(self._rules, words, self._utterance.joined, final)
+
+    def pause(self, speech_end: Seconds, unfinished: bool) -> None:
+        """A final pass has heard all the speech so far. unfinished: so says the grammar."""
+        hypothesis, wait = self._utterance.words(ended=not unfinished), None
+        if words := self._public(hypothesis.words):
+            written, joined = self._write(words)
+            if (grammar := self._setup.grammar) and not unfinished:
+                written = write_command(grammar, self._rules, hypothesis.words).written[-len(words) :]
+            self.turns.hear(rewritten(words, written), joined)
+            if grammar:
+                wait = (
+                    LONGEST_WAIT
+                    if unfinished
+                    else 0.0
+                    if grammar.is_complete([word.word for word in hypothesis.words])
+                    else self._setup.segmenter.endpoint / RATE
+                )
+            else:
+                marks = hypothesis.lattice and self._setup.model.head.multilingual
+                wait = wait_after(
+                    words,
+                    hypothesis.lattice.closure(POSTERIOR_SCALE) if marks and hypothesis.lattice else 1.0,
+                    self._rules.language,
+                )
+        self.turns.pause(speech_end, wait)
+
+    def final(self, hypothesis: Hypothesis, reason: Reason, end: Seconds, paused: bool) -> bool:
         """Return whether the utterance had words or keywords for those who listen."""
         if words := self._public(hypothesis.words):
             final = self._spoken_final(hypothesis, words, reason)
@@ -97,6 +141,11 @@ class Reporter:
             final = Final(self._count, "rejected" if hypothesis.rejected else "no_speech", self._onset, end)
         if self._announced:
             self._events += Speech(self._count, False, self._onset, end), final
+        self.turns.hear(final.words if words and not cancelled else [], final.joined if words else [], final=True)
+        if cancelled or reason == "flush" or (reason == "endpoint" and not paused):
+            self.turns.end(end, cancelled)
+        elif paused:
+            self.turns.pause(end, None)
         if cancelled or not self._announced:
             self._writer.before = []
         return not cancelled and bool(words or self._keywords)
@@ -105,9 +154,9 @@ class Reporter:
         setup, confidence = self._setup, fmean(word.confidence for word in words)
         final = Final(self._count, reason, words[0].start, words[-1].end, confidence=confidence)
         if setup.grammar:
-            match = setup.grammar.match([word.word for word in hypothesis.words])
+            match = write_command(setup.grammar, self._rules, hypothesis.words)
             own, joined, self._writer.before = match.written[-len(words) :], list[str](), []
-            final = replace(final, rule=match.rule, tags=match.tags)
+            final = replace(final, rule=match.rule, tags=match.tags, values=match.values)
         else:
             own, joined = self._write(words, final=True)
         final = replace(final, continues=bool(joined), joined=joined, language=self._utterance.language)
@@ -115,7 +164,8 @@ class Reporter:
         if (lattice := hypothesis.lattice) and len(words) == len(hypothesis.words):
             final = replace(final, certain=lattice.certain)
             for spans, score in lattice.sentences(setup.results.nbest) if setup.results.nbest else []:
-                final.alternatives.append(Alternative(" ".join(span.word for span in spans), score))
+                said = self._utterance.as_said([Word(span.word, 0, 0, 0, span.written) for span in spans])
+                final.alternatives.append(Alternative(" ".join(word.word for word in said), score))
             if folder := setup.results.lattices:
                 clock = self._utterance.start / RATE, setup.model.timing.frame / RATE
                 save_lattice(lattice, Path(folder), f"{self._name}-{self._count}", *clock)

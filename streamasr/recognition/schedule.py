@@ -31,10 +31,12 @@ class Schedule(NamedTuple):
         window = self.timing.live_window if live else self.timing.window
         return (live and activity.paused) or (activity.audio_end - settled >= window and activity.audio_end > heard)
 
-    def partial_pass_is_due(self, activity: Activity, last_pass: int, effort: float) -> bool:
+    def partial_pass_is_due(self, activity: Activity, last_pass: int, effort: float, eager: bool) -> bool:
+        """eager: speech has just begun, and no word has confirmed it yet."""
         if activity.silence >= LAST_PARTIAL:
             return last_pass < activity.speech_end + RELEASE and not activity.paused and effort == 1
-        return activity.position - last_pass >= self.timing.partial_interval * PACES[self.preset] / effort
+        interval = self.timing.partial_interval * PACES[self.preset] / effort
+        return activity.position - last_pass >= interval / (2 if eager else 1)
 
     def is_quick(self, activity: Activity, effort: float) -> bool:
         return self.preset == "battery" or effort < 1 or activity.silence >= LAST_PARTIAL

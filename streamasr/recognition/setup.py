@@ -10,12 +10,13 @@ from streamasr.language.favoured import with_favoured
 from streamasr.language.grammar.acceptor import START, Acceptor
 from streamasr.language.grammar.expander import parse_grammar, read_grammar
 from streamasr.language.lexicon.pronounced import Pronounced
+from streamasr.language.names import Names, strengthened
 from streamasr.language.own_words import own_phrases
 from streamasr.language.phrases import Phrase, parse_line, parse_phrases, read_phrases
 from streamasr.language.rescoring import Knowledge, Strategy
 from streamasr.language.spaces import Spaces, build_spaces
 from streamasr.language.spoken_language import first_language
-from streamasr.language.vocabulary import LanguageSettings
+from streamasr.language.vocabulary import LanguageSettings, Pieces
 from streamasr.models.model import AcousticModel
 from streamasr.protocol import Open
 from streamasr.recognition.schedule import Schedule
@@ -46,6 +47,7 @@ class Setup(NamedTuple):
     pruning: Pruning
     strategy: Strategy
     grammar: Acceptor | None
+    names: Names
     keywords: Replacements
     wake: str
     rules: Rules
@@ -85,7 +87,10 @@ def build_setup(
             grammar.add_phrase(START, START, phrase)
     personal = not (sent or grammar)
     hotwords = own_phrases(oov_reason) + hotwords if personal and settings.own_words else hotwords
-    favoured = with_favoured(hotwords, settings.favour if personal else [], oov_reason)
+    names = hotwords if isinstance(vocabulary, Pieces) and not grammar else []
+    favoured = with_favoured(
+        list(map(strengthened, names)) or hotwords, settings.favour if personal else [], oov_reason
+    )
     spaces = build_spaces(vocabulary, grammar, favoured, keywords + wake)
     spaces = spaces._replace(words=spaces.words.speaking(word_dependent=settings.search == "word-dependent"))
     if settings.lattices:
@@ -104,6 +109,7 @@ def build_setup(
         choose_pruning(search, model.head.pruning),
         Strategy(search, spaces.words, vocabulary, sources),
         grammar,
+        Names(names),
         Replacements(written_forms(keywords + wake)),
         wake[0].written if wake else "",
         Rules(settings.part(TextSettings), written_forms(hotwords) | replacements),

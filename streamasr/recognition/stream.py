@@ -52,7 +52,7 @@ class Stream:
         self._detector, self._activity = options.new_detector(), Activity()
         self._encoding = Encoding(partial(model.encoder, options.live, options.run_pass), model.timing)
         self._budget = Budget(model.timing)
-        self._transcribers = Transcribers(options.name, self._encoding, self.gate, self._budget)
+        self._transcribers = Transcribers(options.name, self._encoding, self.gate, self._budget, options.live)
         self._own, self._sleeping_setup = self._transcribers.own, setup
         self._unstepped: Floats = np.zeros(0, np.float32)
         self._waiting: deque[Activity] = deque()
@@ -170,6 +170,16 @@ class Stream:
         return self._held and not self.gate.sleeping_until
 
     @property
+    def _read_on(self) -> int:
+        """How long after an endpoint the segment waits for more speech."""
+        timing, own = self._encoding.timing, self._own
+        if self.options.reads_on or self._is_held:
+            # A segment that fills the window has context enough, and going on would mean encoding some of it twice.
+            return timing.read_on * (self._activity.speech_end - self._encoding.start < timing.window)
+        # A string of lone words makes the model fall silent, so those are heard one by one.
+        return timing.read_on * (self.options.live and timing.joins and bool(own.utterance or own.may_go_on))
+
+    @property
     def _partials_decide(self) -> bool:
         """Whether a final may depend on partial passes. They then keep to the audio's clock, whoever listens."""
         return bool(self._current.spaces.keywords or self._current.results.early_punctuation)
@@ -183,12 +193,9 @@ class Stream:
         encoding, setup = self._encoding, self._current
         encoding.push(audio, activity.position)
         if activity.speaking and not encoding.running:
-            encoding.begin_segment(max(self._spent, activity.audio_start))
+            encoding.begin_segment(max(self._spent, activity.audio_start), self._own.language(setup))
             self._last_pass = activity.onset
-        # A segment that fills the window has context enough, and going on would mean encoding some of it twice.
-        short = activity.speech_end - encoding.start < encoding.timing.window
-        read_on = encoding.timing.read_on if short and (self._is_held or self.options.reads_on) else 0
-        over = encoding.running and activity.silence >= setup.segmenter.endpoint + read_on
+        over = encoding.running and activity.silence >= setup.segmenter.endpoint + self._read_on
         if encoding.running:
             heard, settled = encoding.final.heard, encoding.position(encoding.final.settled)
             due = setup.schedule.final_pass_is_due(activity, heard, settled, self.options.live)
@@ -206,7 +213,7 @@ class Stream:
     def _partial_pass_if_due(self) -> None:
         schedule, activity, effort = self._current.schedule, self._activity, self._budget.encoder_effort
         wanted = self.options.live and self._encoding.running and not self.gate.sleeping_until
-        if wanted and schedule.partial_pass_is_due(activity, self._last_pass, effort):
+        if wanted and schedule.partial_pass_is_due(activity, self._last_pass, effort, self._own.awaits_first_word):
             self._pass(partial(self._encoding.partial_pass, schedule.is_quick(activity, effort)), final=False)
 
     def _pass(self, encode: Callable[[], None], final: bool) -> None:

@@ -3,21 +3,25 @@
 from math import inf
 from typing import NamedTuple
 
-from streamasr.audio.segmenter import Activity, Evidence
+from streamasr.audio.segmenter import Activity, Evidence, Voicing
+from streamasr.language.spoken_language import is_sentence
 from streamasr.models.encoding import Encoding, View
 from streamasr.protocol import Reason, Seconds, Word
 from streamasr.recognition.budget import Budget
 from streamasr.recognition.dropouts import dropouts
 from streamasr.recognition.gate import Gate
 from streamasr.recognition.hallucinations import is_hallucination
+from streamasr.recognition.hypothesis import Hypothesis
+from streamasr.recognition.joins import Join
 from streamasr.recognition.reporter import Reporter
 from streamasr.recognition.setup import Setup
-from streamasr.recognition.utterance import Hypothesis, Utterance
-from streamasr.search.space import Decoder
-from streamasr.units import RATE
+from streamasr.recognition.utterance import Utterance
+from streamasr.units import RATE, samples
 
 LOOKAHEAD_FRAMES = 25
 """To end an utterance between two words, so many frames after it are searched too, if they have been encoded."""
+EAGER = samples(600)
+"""For so long after an onset, partial passes come more often until words confirm the speech."""
 
 
 class Ending(NamedTuple):
@@ -31,17 +35,19 @@ class Transcriber:
     """It only reads the encoding, and so changes nothing for the others.
 
     spoken_until: where the last words that a final pass found end.
+    may_go_on: the last final was a sentence, or part of one, and so is good context for what follows.
     """
 
-    def __init__(self, name: str, encoding: Encoding, gate: Gate, budget: Budget) -> None:
-        self.reporter = Reporter(name, gate)
+    def __init__(self, name: str, encoding: Encoding, gate: Gate, budget: Budget, live: bool) -> None:
+        self.reporter, self._live = Reporter(name, gate, live), live
         self._encoding, self._gate, self._budget = encoding, gate, budget
         self.utterance: Utterance | None = None
         self.spoken_until = -1
         self._next_frame = encoding.end
         self._cut_for: Reason | None = None
         self._language = ""
-        self._last_search: Decoder | None = None
+        self._join: Join | None = None
+        self.may_go_on = False
         self._steps: list[Activity] = []
 
     @property
@@ -59,15 +65,20 @@ class Transcriber:
         start = self._encoding.position(self.first_needed)
         return start if self._cut_for else max(start, activity.onset)
 
+    def language(self, setup: Setup) -> str:
+        """Return the one that is expected next."""
+        return self._language if self._language and setup.follows_language else setup.language
+
     def begin(self, setup: Setup, activity: Activity) -> None:
         if setup.grammar and not self._cut_for:  # Heard again after a flush, a command would be obeyed twice.
             self._next_frame = max(self._next_frame, self._encoding.frame_from(self._gate.cut_at * RATE))
         self._onset = self.onset(activity)
-        language = self._language if self._language and setup.follows_language else setup.language
-        earlier = self._last_search if self.first_needed > self._encoding.first else None
-        self.utterance = utterance = Utterance(setup, self._encoding, self.first_needed, earlier, language)
-        self._peak = 1.0 if self._cut_for == "max_length" else activity.probability
-        self._wordless, self._complete, self._cut_for = 0, False, None
+        join = self._join if self.first_needed > self._encoding.first else None
+        self.utterance = utterance = Utterance(
+            setup, self._encoding, self.first_needed, self._onset, join, self.language(setup)
+        )
+        self._wordless, self._cut_for = 0, None
+        self._complete = self._unfinished = False
         self._steps = [step for step in self._steps if step.position > utterance.start] + [activity]
         self.reporter.begin(utterance, self._onset / RATE)
 
@@ -79,30 +90,41 @@ class Transcriber:
         """Report what the last search found."""
         if utterance := self.utterance:
             self.reporter.spot(ended=False)
-            if partials and not is_hallucination(utterance.weighed(), self._peak):
-                words, guessed = utterance.words(ended=False).words, self._encoding.timing.guessed
-                if guessed and self._steps[-1].speaking:
-                    words = [word for word in words if word.end * RATE <= utterance.end - guessed]
-                self.reporter.partial(words)
+            if partials and not is_hallucination(utterance.weighed(), voicing := Voicing.of(self._steps)):
+                guessed = self._encoding.timing.guessed * self._steps[-1].speaking
+                self.reporter.partial(utterance.words(ended=False).words, guessed / RATE, voicing.is_clear)
+
+    @property
+    def awaits_first_word(self) -> bool:
+        return bool(self.utterance and self.utterance.end < self._onset + EAGER and not self.reporter.turns.active)
 
     def weigh(self, activity: Activity) -> None:
         """Take the evidence of a search over a final pass's frames."""
         if utterance := self.utterance:
+            if self._live and activity.paused:
+                utterance.settle_language()
             heard = utterance.heard()
             last_word = round(heard[-1].end * RATE) if heard else self._onset
             self._wordless = max(0, utterance.end - last_word)
-            self._complete = activity.paused and utterance.is_complete_command()
-            if heard and not is_hallucination(heard, self._peak):
+            self._complete, self._unfinished = utterance.command() if activity.paused else (False, False)
+            if heard and not is_hallucination(heard, Voicing.of(self._steps)):
                 self.spoken_until = last_word
+            if self._live and activity.paused and not is_hallucination(utterance.weighed(), Voicing.of(self._steps)):
+                utterance.hear_join()
+                self.reporter.pause(activity.speech_end / RATE, self._unfinished)
 
     def follow(self, activity: Activity, held: bool = False) -> Ending | None:
         """Take one step of the audio, and end the utterance if the segmenter says so."""
+        if not held:
+            self.reporter.turns.follow(activity.position / RATE, activity.speech_end / RATE)
         if not (utterance := self.utterance):
             return None
-        segmenter, self._peak = utterance.setup.segmenter, max(self._peak, activity.probability)
+        segmenter = utterance.setup.segmenter
         self._steps.append(activity)
         silence = activity.silence if self._encoding.final.heard >= activity.speech_end else 0
-        evidence = Evidence(activity.position - utterance.start, silence, self._wordless, self._complete)
+        evidence = Evidence(
+            activity.position - utterance.start, silence, self._wordless, self._complete, not self._unfinished
+        )
         if not (reason := segmenter.ending(evidence, held)):
             return None
         # If the sound goes on, all that the search can still take back is left to the next utterance.
@@ -113,12 +135,18 @@ class Transcriber:
     def finish(self, activity: Activity, reason: Reason, view: View, cut_at: int | None = None) -> Ending | None:
         """Report the final of the utterance, if there is one."""
         if not (utterance := self.utterance):
+            self.reporter.turns.end(activity.speech_end / RATE, reason == "cancelled")
             return None
         hypothesis, end = Hypothesis([]), activity.speech_end
         if reason != "cancelled":
             self.search(activity, view, activity.position + LOOKAHEAD_FRAMES * self._encoding.timing.frame)
             if self._encoding.timing.revises:
-                for stretch in dropouts(utterance.heard(), self._steps, utterance.start, utterance.end):
+                for stretch in dropouts(
+                    utterance.heard(),
+                    self._steps,
+                    utterance.start,
+                    utterance.end,
+                ):
                     utterance.recover(*stretch)
             if cut_at is not None:
                 utterance.cut(cut_at)
@@ -127,13 +155,15 @@ class Transcriber:
                 utterance.setup.on_frames(utterance.positions, utterance.searches.frames())
             self.reporter.spot(ended=True)
             hypothesis, end = utterance.words(ended=True), min(end, utterance.end)
-            if is_hallucination(hypothesis.words, self._peak):
+            if is_hallucination(hypothesis.words, Voicing.of(self._steps)):
                 hypothesis = Hypothesis([])
+            utterance.hear_join()
         spoken = hypothesis.words or hypothesis.rejected
         self.spoken_until = utterance.end if spoken else min(self.spoken_until, utterance.start)
-        self.utterance, self._last_search = None, utterance.searches.free
+        self.utterance, self._join = None, utterance.join()
+        self.may_go_on = not utterance.setup.grammar and is_sentence([word.word for word in hypothesis.words])
         self._language = utterance.language
         self._next_frame = self._encoding.end if reason == "cancelled" else utterance.first + len(utterance.positions)
-        published = self.reporter.final(hypothesis, reason, end / RATE)
+        published = self.reporter.final(hypothesis, reason, end / RATE, activity.paused)
         wakeful = published and utterance.setup.wake
         return Ending(hypothesis.words, end / RATE + utterance.setup.results.awake if wakeful else -inf)

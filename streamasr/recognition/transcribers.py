@@ -32,9 +32,9 @@ def deliver(transcriber: Transcriber, tap: Tap) -> None:
 class Transcribers:
     """Only the stream's `own` can move the gate."""
 
-    def __init__(self, name: str, encoding: Encoding, gate: Gate, budget: Budget) -> None:
+    def __init__(self, name: str, encoding: Encoding, gate: Gate, budget: Budget, live: bool) -> None:
         self._encoding, self._gate, self._budget = encoding, gate, budget
-        self.own = Transcriber(name, encoding, gate, budget)
+        self.own = Transcriber(name, encoding, gate, budget, live)
         self._taps: dict[Transcriber, Tap] = {}
 
     @property
@@ -46,7 +46,7 @@ class Transcribers:
         return any(tap.partials for tap in self._taps.values())
 
     def open(self, tap: Tap) -> None:
-        self._taps[Transcriber(tap.name, self._encoding, self._gate, self._budget)] = tap
+        self._taps[Transcriber(tap.name, self._encoding, self._gate, self._budget, live=True)] = tap
 
     def close(self, closed: Tap, activity: Activity) -> None:
         self.each_tap(lambda its, tap: tap is closed and its.finish(activity, "flush", self._encoding.latest))

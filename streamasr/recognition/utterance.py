@@ -1,31 +1,32 @@
 """One utterance: searches its frames, and reads words off the result."""
 
+from bisect import bisect
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial
+from math import inf
 
 import numpy as np
 
-from streamasr.audio.segmenter import MAX_LENGTH
-from streamasr.language.spoken_language import script_of, scripts_for, scripts_in
+from streamasr.audio.segmenter import MAX_LENGTH, POST_ROLL
+from streamasr.language.spoken_language import is_sentence, scripts_for, scripts_in
 from streamasr.models.encoding import Encoding, View
 from streamasr.models.model import Timing
 from streamasr.models.searches import Searches
 from streamasr.protocol import Word
+from streamasr.recognition.hallucinations import LAST_WORD, without_run_on
+from streamasr.recognition.hypothesis import Hypothesis
+from streamasr.recognition.joins import Join
+from streamasr.recognition.rejection import judge
 from streamasr.recognition.setup import Setup
-from streamasr.search.lattice import POSTERIOR_SCALE, Lattice
+from streamasr.search.lattice import POSTERIOR_SCALE, Lattice, Span
 from streamasr.search.pruning import Pruning
-from streamasr.search.space import Decoder
+from streamasr.search.space import Decoder, Earlier
+from streamasr.text.readings import FIGURES, as_said
 from streamasr.units import RATE, Floats, samples
 
 LAST_SETTLED = MAX_LENGTH - samples(3000)
 """An overlong utterance is cut between two words, which must be found among frames that the search can take back."""
-FEWEST_RECOVERED = 2
-
-
-class Hypothesis(NamedTuple):
-    words: list[Word]
-    lattice: Lattice | None = None
-    rejected: bool = False
+FEWEST_RECOVERED, FIRST_WORD = 2, samples(400)
 
 
 def timed_words(lattice: Lattice, timing: Timing, positions: Sequence[int], start: int, end: int) -> list[Word]:
@@ -45,21 +46,28 @@ def timed_words(lattice: Lattice, timing: Timing, positions: Sequence[int], star
 class Utterance:
     """Its frames are the encoding's from number `first` on. They cover the audio from position `start` to `end`.
 
-    earlier: the decoder whose frames they go straight on from, in the same segment.
+    join: to the utterance whose frames they go straight on from, in the same segment.
+    joined: the last word of that one and the first of this, as they are heard together.
     """
 
-    def __init__(self, setup: Setup, encoding: Encoding, first: int, earlier: Decoder | None, language: str) -> None:
+    def __init__(
+        self, setup: Setup, encoding: Encoding, first: int, onset: int, join: Join | None, language: str
+    ) -> None:
         self.setup, self.first, self.language = setup, first, language
-        self._encoding, self._earlier = encoding, earlier
-        self._scripts = None if setup.follows_language else frozenset([script_of(language), "LATIN"])
-        self.start = self.end = encoding.position(first)
+        self._encoding, self._join = encoding, join
+        due = (onset + FIRST_WORD - encoding.position(first)) // encoding.timing.frame
+        self._earlier = Earlier(join.decoder, due) if join else None
+        self._expected = language
+        self._scripts = self._any_scripts = None if setup.follows_language else scripts_for(language, sentence=True)
+        self.start = self.end = self._speech_end = encoding.position(first)
         self.positions: list[int] = []
+        self.joined: list[Span] = []
         self._hypotheses: dict[tuple[Decoder, bool], Hypothesis] = {}
         self.searches = self._new_searches()
 
     def _new_searches(self) -> Searches:
         setup, head = self.setup, self.setup.model.head
-        banned = head.multilingual.banned(self.language, self._scripts) if head.multilingual else None
+        banned = partial(head.multilingual.banned, self._scripts) if head.multilingual else None
         keep = self._encoding.timing.revises or setup.strategy.needs_frames or bool(setup.on_frames)
         return Searches(head, setup.spaces, setup.pruning, self._earlier, banned, keep)
 
@@ -71,8 +79,13 @@ class Utterance:
     def advance(self, view: View, until: float, speech_end: int, pruning: Pruning) -> None:
         """Search the view's frames up to position `until`. Those after `speech_end` may yet go to the next
         utterance, and so stay unsettled."""
+        if speech_end > self._speech_end and self._scripts != self._any_scripts:  # The word or two have gone on.
+            self._scripts = self._any_scripts
+            self._search_again(self.searches.frames())
         positions, values = self._encoding.read(view, self.unsettled, until)
-        limit = min(speech_end, self.start + LAST_SETTLED)
+        if self._join:
+            self._join.refresh(self._encoding, view)
+        self._speech_end, limit = speech_end, min(speech_end, self.start + LAST_SETTLED)
         settled = sum(position < limit for position in positions[: max(0, view.settled - self.unsettled)])
         self.positions[self.unsettled - self.first :] = positions
         if self.positions:
@@ -94,18 +107,19 @@ class Utterance:
         last = min(last, first + timing.window // timing.frame)
         if first >= last or self.positions[last - 1] - self.positions[first] != (last - first - 1) * timing.frame:
             return  # It spans segments, each of which has been heard on its own.
-        alone = self._encoding.alone(self.positions[first], self.positions[last - 1] + timing.frame)[: last - first]
+        stretch = self.positions[first], self.positions[last - 1] + timing.frame
+        alone = self._encoding.alone(*stretch, self.language)[: last - first]
         self._search_again(np.concatenate([frames[:first], alone, frames[first + len(alone) :]]))
-        if len(self.heard()) < words + FEWEST_RECOVERED:
+        if len(self.heard()) < words + (FEWEST_RECOVERED if words else 1):
             self._search_again(frames)
 
     def settle_language(self) -> None:
-        """Search again if the words are in another language, or are too few to be in another script."""
+        """Search again if the words are too few to be in another script, or mix theirs."""
         if multilingual := self.setup.model.head.multilingual:
-            words, before = [word.word for word in self.heard()], self.language
+            words, before = [word.word for word in self.heard()], self._expected
             self.language = multilingual.identify(words, before) if self.setup.follows_language else before
-            scripts = scripts_for(self.language, words)
-            if self.language != before or not scripts_in("".join(words)) <= scripts:
+            scripts = scripts_for(self.language, is_sentence(words))
+            if not scripts_in("".join(words)) <= scripts:
                 self._scripts = scripts
                 self._search_again(self.searches.frames())
 
@@ -120,6 +134,18 @@ class Utterance:
         del self.positions[count:]
         self._search(searches.unsettled[: count - settled], 0, searches.words.pruning)
         self.end = min(self.end, self.positions[-1] + timing.frame) if count else self.start
+
+    def hear_join(self) -> None:
+        """Hear the words on either side of its start together, until they are settled."""
+        if self._join and self._encoding.timing.joins and not self.setup.grammar and (words := self.heard()):
+            count = bisect(self.positions, words[:2][-1].end * RATE)
+            self.joined = self._join.words(self.searches.frames()[:count])
+            if self.searches.words.settled_frames >= count:
+                self._join = None
+
+    def join(self) -> Join:
+        """Return what the next utterance needs of this one, if it goes straight on."""
+        return Join(self.searches.free, self.unsettled, self.searches.unsettled)
 
     def words(self, ended: bool) -> Hypothesis:
         """Return the words so far, or what they would be if the utterance `ended` here."""
@@ -144,16 +170,38 @@ class Utterance:
         return self._hypotheses[decoder, ended]
 
     def _hypothesis(self, decoder: Decoder, ended: bool) -> Hypothesis:
-        setup, (lattice, rejected) = self.setup, self.searches.result(decoder, ended)
-        if not lattice:
-            return Hypothesis([], rejected=rejected)
-        if ended and decoder is self.searches.words:
-            if setup.results.reject and lattice.mismatch > setup.model.head.rejection.max_mismatch:
-                return Hypothesis([], rejected=True)
-            lattice = setup.strategy(lattice, self.searches.frames, decoder.pruning)
-        return Hypothesis(timed_words(lattice, self._encoding.timing, self.positions, self.start, self.end), lattice)
+        setup, searches = self.setup, self.searches
+        restricted = decoder is searches.words and decoder is not searches.free
+        lattice = decoder.ended() if ended else None
+        # Pruning may have left no path at a word's end, which only a grammar takes for an answer.
+        if not lattice and not (ended and restricted):
+            lattice = decoder.leading()
+        if lattice and self._speech_end + POST_ROLL // 2 <= self.end and setup.model.head.multilingual:
+            lattice = without_run_on(lattice, bisect(self.positions, self._speech_end - LAST_WORD))
+        found, words = lattice, list[Word]()
+        if lattice:
+            if ended and decoder is searches.words:
+                if setup.results.reject and lattice.mismatch > setup.model.head.rejection.max_mismatch:
+                    return Hypothesis([], rejected=True)
+                lattice = setup.strategy(lattice, searches.frames, decoder.pruning)
+            words = self.as_said(timed_words(lattice, self._encoding.timing, self.positions, self.start, self.end))
+        free = self._read(searches.free, ended) if restricted else Hypothesis([])
+        if not (setup.grammar and free.lattice):
+            return Hypothesis(setup.names.mended(words) if decoder is searches.words else words, lattice)
+        deficit = free.lattice.score - found.score if found else inf
+        return judge(setup.grammar, setup.model.head.rejection, Hypothesis(words, lattice), free, deficit, ended)
 
-    def is_complete_command(self) -> bool:
-        grammar = self.setup.grammar
-        words = [word.word for word in self.words(ended=True).words] if grammar else []
-        return bool(grammar and words and grammar.is_complete(words))
+    def as_said(self, words: list[Word]) -> list[Word]:
+        """Return them with no figures where the language has none in `Word.word`."""
+        if not any(FIGURES.search(word.written) for word in words):
+            return words
+        hinted = self.language == "en" or self.setup.grammar
+        return as_said(words, self.language, self.searches.spelled() if hinted else [])
+
+    def command(self) -> tuple[bool, bool]:
+        """Return whether the words are a sentence of the grammar that cannot go on, and whether they must go on."""
+        if not (grammar := self.setup.grammar):
+            return False, False
+        if words := self.words(ended=True).words:
+            return grammar.is_complete([word.word for word in words]), False
+        return False, grammar.is_unfinished([word.word for word in self.words(ended=False).words])

@@ -1,19 +1,30 @@
 """Writes a stream's utterances, each in the light of the one before."""
 
+import re
+from collections.abc import Sequence
 from itertools import takewhile
 
 from msgspec.structs import replace
 
 from streamasr.protocol import Word
-from streamasr.text.marked import STOP, write_after
+from streamasr.search.lattice import Span
+from streamasr.text.marked import STOP, carried, write_after, write_marked
 from streamasr.text.rules import Rules
 
 LOOKAHEAD_WORDS = 2
+MARKED = re.compile(r"((?: ?[.,?!:])*)$")
 
 
 def cased(word: Word, capital: bool) -> Word:
     first = word.written[:1]
     return replace(word, written=(first.upper() if capital else first.lower()) + word.written[1:])
+
+
+def closing(rules: Rules, words: list[Word], before: list[Word]) -> tuple[list[str], list[str]]:
+    """The sentence `before` was left open, and turns out to have ended. So its last token is written again."""
+    own, earlier = write_marked(rules, words), write_marked(rules, before)
+    last = max((at for at, text in enumerate(earlier) if text), default=None)
+    return own, [] if last is None or not any(own) else earlier[last:] + own
 
 
 class Writer:
@@ -47,11 +58,32 @@ class Writer:
             rest[0] = cased(rest[0], bool(stop) or self._decided[len(kept)].written[:1].isupper())
         return kept + rest
 
-    def write(self, rules: Rules, words: list[Word], final: bool) -> tuple[list[str], list[str]]:
-        """Return an entry for each word, and `joined`. Only a model that writes marks can leave a sentence open."""
-        marked = any(word.written for word in words)
-        words = self._as_decided(words) if marked else [replace(word, written=word.word) for word in words]
-        written = write_after(rules, words, self.before)
-        if final:
-            self.before = words if marked else []
+    def _together(self, words: list[Word], joined: Sequence[Span]) -> tuple[list[Word], list[Word]]:
+        """Return these words and those before, with the mark and the capital at the join as they are heard together."""
+        words, before = self._as_decided(words), self.before
+        if not (before and words and joined):
+            return words, before
+        mark = MARKED.split(joined[0].written, maxsplit=1)[1]
+        last = replace(before[-1], written=MARKED.sub("", before[-1].written, count=1) + mark)
+        return [cased(words[0], bool(STOP.search(mark)) or joined[1].written[:1].isupper()), *words[1:]], [
+            *before[:-1],
+            last,
+        ]
+
+    def write(
+        self, rules: Rules, words: list[Word], joined: Sequence[Span], final: bool
+    ) -> tuple[list[str], list[str]]:
+        """Return an entry for each word, and for a sentence that goes on, the event's `joined`.
+
+        joined: the last word before and the first of these, as they are heard together.
+        """
+        if not any(word.written for word in words):  # Only a model that writes marks can leave a sentence open.
+            return write_marked(rules, [replace(word, written=word.word) for word in words]), []
+        words, before = self._together(words, joined)
+        closes = before and STOP.search(before[-1].written) and not STOP.search(self.before[-1].written)
+        written = write_after(rules, words, before)
+        if closes and not written[1]:
+            written = closing(rules, words, before)
+        if final and any(written[0]):
+            self.before = carried(rules, words, before)
         return written

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from heapq import nlargest
@@ -21,6 +21,7 @@ POSTERIOR_SCALE = 0.8
 MAX_SPELLINGS = 16
 """How many ways of writing an unfinished word are followed through one link."""
 MARKS = re.compile(r"[^\w']+")
+STOPS = ".", "?", "!"
 SLACK_FRAMES = 1
 """Edges this close in time are taken for the same spoken word."""
 
@@ -131,6 +132,15 @@ class Lattice:
 
         return replace(self, edges=[edge._replace(span=spoken(edge.span)) for edge in self.edges])
 
+    def rescored(self, change: Callable[[Span], float]) -> Self:
+        """Return the lattice with each word's `change` added to the paths through it."""
+        best, totals = defaultdict(lambda: -inf, {ORIGIN: 0.0}), []
+        for span, target, score in self.edges:
+            totals.append(best[span.source] + score + change(span))
+            best[target] = max(best[target], totals[-1])
+        edges = [edge._replace(score=total - best[edge.target]) for edge, total in zip(self.edges, totals, strict=True)]
+        return replace(self, edges=edges, score=self.score + best[self.end])
+
     @cached_property
     def best(self) -> list[Span]:
         into: dict[int, Span] = {}
@@ -178,6 +188,11 @@ class Lattice:
             return sum(p for span, p in by_word[best.word] if span.first_frame <= last and span.last_frame >= first)
 
         return [min(1.0, share(span)) for span in self.best]
+
+    def closure(self, scale: float) -> float:
+        """Return the share of paths that end with a mark that closes a sentence."""
+        edges = zip(self.edges, self.posteriors(scale), strict=True)
+        return sum(share for edge, share in edges if edge.target == self.end and edge.span.written.endswith(STOPS))
 
     def sentences(self, most: int) -> list[Sentence]:
         """Return the best `most` different word sequences with their scores, best first."""

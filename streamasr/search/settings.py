@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from streamasr.search.pruning import EVERY_PATH, OTHER_WORDS_AT_BOUNDARIES, Pruning
 
-GRAMMAR_BEAM = 2.0
+GRAMMAR_BEAM, GRAMMAR_TOKENS = 2.0, 64
 """The beam is this many times wider under a grammar, whose path must outlive sounds that it does not fit."""
 RIVALS = {"exact": EVERY_PATH, "word-dependent": OTHER_WORDS_AT_BOUNDARIES, "lattice": OTHER_WORDS_AT_BOUNDARIES}
 
@@ -35,7 +35,7 @@ def choose_pruning(settings: SearchSettings, usual: Pruning) -> Pruning:
     inside, boundary, start, silence = (widening * (a or b) for a, b in zip(chosen, usual.group_beams, strict=True))
     return usual._replace(
         beam=widening * (settings.beam or usual.beam),
-        max_active=settings.max_active or usual.max_active,
+        max_active=settings.max_active or max(usual.max_active, GRAMMAR_TOKENS * bool(settings.grammar)),
         min_active=settings.min_active or usual.min_active,
         exact=settings.histogram == "exact",
         adaptive=settings.adaptive_beam,

@@ -35,9 +35,6 @@ class Decoder(Protocol):
     def active(self) -> int:
         """How many hypotheses are alive."""
 
-    def follow_on(self, earlier: "Decoder") -> None:
-        """Before any frames: they go straight on from those of the `earlier` search, which has ended."""
-
     def advance(self, frames: Floats, settled: int) -> None:
         """frames: all those after the settled ones. The first `settled` are now settled too."""
 
@@ -47,6 +44,13 @@ class Decoder(Protocol):
 
     def ended(self) -> Lattice | None:
         """Return the paths that could end the utterance here, or None if none could."""
+
+
+class Earlier(NamedTuple):
+    """The decoder whose frames a new one's go straight on from, and the frame by which a first word is due."""
+
+    decoder: Decoder
+    word_due: int
 
 
 NewDecoder = Callable[[Space, Pruning], Decoder]

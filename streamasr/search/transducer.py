@@ -18,7 +18,7 @@ from streamasr.search.graph import ARC, NONE, STATE, Graph
 from streamasr.search.language import Language, spell
 from streamasr.search.lattice import Lattice
 from streamasr.search.pruning import Pruning, entry_beam
-from streamasr.search.space import Decoder, Space
+from streamasr.search.space import Space
 from streamasr.search.traceback import ORIGIN
 from streamasr.search.viterbi import Viterbi
 from streamasr.units import Floats, Ints
@@ -33,8 +33,8 @@ class Scoring(NamedTuple):
     durations and spellings. So a step is refunded the cost of its likeliest duration, and the `label_refund` share of
     that of its likeliest label. A label earns `label_bonus`. Tokens merge on their last `merged_labels`."""
 
-    label_refund: float = 0.5
-    label_bonus: float = 0.25
+    label_refund: float = 0.4
+    label_bonus: float = 0.35
     merged_labels: int = 3
 
 
@@ -230,8 +230,8 @@ class TransducerSearch(Viterbi):
     def _lattice(self, tokens: np.ndarray, beam: float) -> Lattice | None:
         return lattice.as_spoken() if (lattice := super()._lattice(tokens, beam)) else None
 
-    def follow_on(self, earlier: Decoder) -> None:
-        """Started afresh in the middle of what the encoder heard as one, the predictor would skip words."""
-        if isinstance(earlier, TransducerSearch) and earlier.tokens.size:
+    def follow_on(self, earlier: "TransducerSearch") -> None:
+        """Before any frames: start the predictor from the `earlier` search's best path."""
+        if earlier.tokens.size:
             best = earlier.tokens["link"][:1].copy()
             self._predictor.start[:] = states_after(earlier._predictor, earlier._frontier.links, best)[0]

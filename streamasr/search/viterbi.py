@@ -9,7 +9,7 @@ from streamasr.search import kernel
 from streamasr.search.frontier import new_frontier
 from streamasr.search.lattice import Lattice
 from streamasr.search.pruning import Pruning
-from streamasr.search.space import Decoder, Space
+from streamasr.search.space import Space
 from streamasr.search.traceback import new_links, reachable
 from streamasr.units import Floats
 
@@ -47,9 +47,6 @@ class Viterbi:
     @property
     def links(self) -> int:
         return int(self._frontier.tally["links"][0])
-
-    def follow_on(self, earlier: Decoder) -> None:
-        """Scores of frames do not depend on the words before."""
 
     def advance(self, frames: Floats, settled: int) -> None:
         for at in range(0, settled, BATCH):

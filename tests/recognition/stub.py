@@ -46,6 +46,9 @@ class StubEncoder:
         self._passes = passes
         self.end_segment(keep=False)
 
+    def begin_segment(self, language):
+        pass
+
     def push(self, audio):
         self._audio.append(audio)
 
@@ -75,7 +78,7 @@ class StubEncoder:
 class StubModel:
     timing = Timing(FRAME, samples(10_000), samples(4000), samples(400), samples(1500), True, 0, samples(160))
     head = Head(
-        lambda settings: Pieces(ctc_graph(SPELLINGS, 0), SPELLINGS, settings), Pruning(14.0, 64, 8.0), Rejection(5, 0)
+        lambda settings: Pieces(ctc_graph(SPELLINGS, 0), SPELLINGS, settings), Pruning(14.0, 64, 8.0), Rejection(5)
     )
 
     def __init__(self):

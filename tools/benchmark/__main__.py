@@ -4,7 +4,19 @@ import shlex
 from argparse import ArgumentParser
 from pathlib import Path
 
-from tools.benchmark import connected, decoders, files, letters, live, own_words, serving, sphinx, trained, written
+from tools.benchmark import (
+    agents,
+    connected,
+    decoders,
+    files,
+    letters,
+    live,
+    own_words,
+    serving,
+    sphinx,
+    trained,
+    written,
+)
 from tools.benchmark.peers import PEERS
 
 PARTS = {
@@ -30,6 +42,7 @@ PARTS = {
             own_words.keywords,
         ),
         *(own_words.alarms, own_words.grammars, own_words.ngrams, own_words.confidence, decoders.decoders),
+        *(agents.rejection, agents.hesitations, agents.turns, agents.false_turns),
         *(sphinx.sphinx, sphinx.pruning, sphinx.strategies, sphinx.spike),
         *(trained.kinds, trained.speakers, trained.few, trained.intervals, trained.hmmlearn),
         *(connected.an4, connected.phones, serving.streams, serving.interfaces),

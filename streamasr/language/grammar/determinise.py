@@ -1,9 +1,11 @@
 """Turns an acceptor of words into a deterministic automaton over letters."""
 
 from collections import defaultdict
+from collections.abc import Set
+from math import inf
 
 from streamasr.errors import StreamasrError
-from streamasr.language.grammar.acceptor import FINISH, START, Acceptor, Backpointer
+from streamasr.language.grammar.acceptor import ANY, FINISH, START, Acceptor, Backpointer
 from streamasr.language.trie import Trie
 from streamasr.search.automaton import Automaton, EdgeRow, compile_automaton
 from streamasr.search.graph import NONE
@@ -16,12 +18,14 @@ MAX_ARREARS = 20.0
 Subset = frozenset[tuple[int, float]]
 
 
-def determinise(acceptor: Acceptor) -> Automaton:
-    """Each set of states that the same words lead to becomes the root of a tree of the words that may follow."""
+def determinise(acceptor: Acceptor, fillers: Set[str] = frozenset()) -> Automaton:
+    """Each set of states that the same words lead to becomes the root of a tree of the words that may follow.
+    `fillers` may come before any of them, and change nothing."""
     trie, work = Trie(), 0
     roots: dict[Subset, int] = {}
     pending: list[Subset] = []
     edges: list[EdgeRow] = []
+    fallbacks: dict[int, tuple[int, float]] = {}
 
     def root_of(seeds: list[tuple[float, int, Backpointer]]) -> int:
         nonlocal work
@@ -36,6 +40,10 @@ def determinise(acceptor: Acceptor) -> Automaton:
             pending.append(subset)
         return roots[subset]
 
+    def root_after(targets: list[tuple[float, int]]) -> int:
+        least = min(targets)[0]
+        return root_of([(cost - least, target, None) for cost, target in targets])
+
     root_of([(0.0, START, None)])
     for subset in pending:
         root, successors = roots[subset], defaultdict(list)
@@ -45,11 +53,22 @@ def determinise(acceptor: Acceptor) -> Automaton:
                 edges.append((root, END, root, -arrears, NONE))
             for step in acceptor.spoken[state]:
                 successors[step.word].append((arrears + step.cost, step.target))
-        costs = {word: min(targets)[0] for word, targets in successors.items()}
+        anything = successors.pop(ANY, [])
+        for targets in successors.values():
+            targets += anything
+        costs = {word: min(targets)[0] for word, targets in successors.items()} | dict.fromkeys(fillers, 0.0)
+        first = len(trie.children)
         ends = {word: trie.add_text(root, word, -cost) for word, cost in costs.items()}
-        for word, targets in successors.items():
-            following = root_of([(cost - costs[word], target, None) for cost, target in targets])
-            edges.append((ends[word], SPACE, following, -costs[word] - trie.promise[ends[word]], NONE))
-    if not any(symbol == END and (root or pending[1:]) for root, symbol, *_ in edges):
+        tree = [root, *range(first, len(trie.children))]
+        for word, end in ends.items():
+            following = root if word in fillers else root_after(successors[word])
+            edges.append((end, SPACE, following, -costs[word] - trie.promise[end], NONE))
+        if anything:  # A word that leaves the tree falls back on a node that takes any letters.
+            other, cost = trie.add_node(0.0), min(anything)[0]
+            edges += (other, SPACE, root_after(anything), 0.0, NONE), (other, END, other, -inf, NONE)
+            fallbacks |= {node: (other, -cost - trie.promise[node]) for node in tree} | {other: (other, 0.0)}
+    if not any(symbol == END and cost > -inf and (root or pending[1:]) for root, symbol, _, cost, _ in edges):
         raise StreamasrError(f"{acceptor.name}: the grammar allows no sentence")
-    return compile_automaton([*edges, *trie.edges()], [(NONE, 0.0)] * len(trie.children))
+    return compile_automaton(
+        [*edges, *trie.edges()], [fallbacks.get(node, (NONE, 0.0)) for node in range(len(trie.children))]
+    )

@@ -5,7 +5,8 @@ from math import log
 from pathlib import Path
 
 from streamasr.errors import StreamasrError
-from streamasr.language.grammar.acceptor import FINISH, START, Acceptor, Step
+from streamasr.language.grammar.acceptor import ANY, FINISH, OPENS, START, Acceptor, Step
+from streamasr.language.grammar.builtin import NUMBER, TEXT, number_rules
 from streamasr.language.grammar.jsgf import Expansion, Parser, Source
 from streamasr.language.phrases import Phrase, parse_phrases
 from streamasr.language.tables import read_list
@@ -14,6 +15,8 @@ from streamasr.textfiles import read_text
 
 MAX_BYTES = 2 << 20
 SUFFIXES = ".gram", ".jsgf"
+BUILT_IN, TEXT_COST = Path("<built in>"), 0.5
+"""Each word of free text costs a little, so that the grammar's own words are read as such where they fit."""
 Rule = tuple[Path, str]
 
 
@@ -24,6 +27,7 @@ class Expander:
         self.acceptor, self._imports = Acceptor(str(path)), imports
         self._root, self._oov_reason = path, oov_reason
         self._sources: dict[Path, Source] = {path: Parser(text, str(path)).source()}
+        self._sources[BUILT_IN] = Source("", [], number_rules(), [])
         self._open: dict[Rule, tuple[int, int]] = {}
         self._spoken: dict[str, str] = {}
 
@@ -83,6 +87,17 @@ class Expander:
         self._expand(self._source(rule[0]).rules[rule[1]], rule[0], entry, target)
         del self._open[rule]
 
+    def _built_in(self, name: str, source: int, target: int) -> None:
+        acceptor = self.acceptor
+        entry, done = acceptor.add_state(), acceptor.add_state()
+        acceptor.add_step(source, Step(entry, value=OPENS))
+        acceptor.add_step(done, Step(target, value=name))
+        if name == NUMBER:
+            self._call((BUILT_IN, name), entry, done, "")
+        else:
+            for state in entry, done:
+                acceptor.add_step(state, Step(done, ANY, TEXT_COST))
+
     def _expand(self, expansion: Expansion, path: Path, source: int, target: int) -> None:
         """Add the expansion's paths. None leads back into `source` or on out of `target`, so both can be shared."""
         acceptor, parts, text = self.acceptor, expansion.parts, expansion.text
@@ -91,6 +106,8 @@ class Expander:
                 if text not in self._spoken:
                     self._spoken[text] = sayable(text, self._oov_reason, expansion.place)
                 acceptor.add_phrase(source, target, Phrase(self._spoken[text], text))
+            case "rule" if text in (NUMBER, TEXT) and text not in self._source(path).rules:
+                self._built_in(text, source, target)
             case "rule":
                 self._call(self._resolve(expansion, path), source, target, expansion.place)
             case "tag":

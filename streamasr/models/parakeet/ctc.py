@@ -69,7 +69,7 @@ class ParakeetCtc:
 
     def __init__(self, conformer: Encoder, pieces: list[str], blank: int) -> None:
         self.conformer, self.spellings, self.blank = conformer, [piece.lower() for piece in pieces], blank
-        self.head = Head(self._vocabulary, Pruning(beam=14.0, max_active=64, lattice_beam=8.0), Rejection(10.0, 0.7))
+        self.head = Head(self._vocabulary, Pruning(beam=14.0, max_active=64, lattice_beam=8.0), Rejection(4.0))
 
     def _vocabulary(self, settings: LanguageSettings) -> Pieces:
         return Pieces(ctc_graph(self.spellings, self.blank), self.spellings, settings)

@@ -11,7 +11,7 @@ import numpy as np
 
 from streamasr.features.frames import HOP
 from streamasr.features.logmel import LogMel
-from streamasr.features.normalise import RunningNormaliser
+from streamasr.features.normalise import MelNormaliser
 from streamasr.models.model import Frames
 from streamasr.models.parakeet.cache import CONTEXT, SECTIONS, Cache
 from streamasr.models.parakeet.encoder import Encoder
@@ -46,7 +46,7 @@ class StreamingConformer:
     def __init__(self, encoder: Encoder, depths: Depths, run_pass: RunPass) -> None:
         self._encoder, self._depths, self._run_pass = encoder, depths, run_pass
         self._cache = Cache(encoder.shape)
-        self._normaliser = RunningNormaliser(encoder.shape.num_mel_bins)
+        self._normaliser = MelNormaliser(encoder.shape.num_mel_bins)
         self._begin()
 
     def _begin(self) -> None:
@@ -59,6 +59,9 @@ class StreamingConformer:
     def _rescored(self, unsettled: list[Floats]) -> None:
         self._rows = unsettled
         self._refreshed = len(unsettled)
+
+    def begin_segment(self, language: str) -> None:
+        pass
 
     def push(self, audio: Floats) -> None:
         self._audio.append(audio)
@@ -99,6 +102,9 @@ class StreamingConformer:
         else:
             self._cache.clear()
         self._begin()
+
+    def context(self) -> np.ndarray:
+        return self._cache.context()
 
     def _heard(self) -> Floats:
         if self._audio:

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 
+from streamasr.audio.files import read_audio
 from streamasr.language.spoken_language import Identifier, scripts_in
 from streamasr.language.vocabulary import LanguageSettings, Pieces
 from streamasr.models.model import Head, Rejection, Timing
@@ -15,18 +17,31 @@ from streamasr.nn.scheduler import RunPass, run_alone
 from streamasr.nn.transducer import Transducer
 from streamasr.search.pruning import Pruning
 from streamasr.search.transducer import TransducerSearch, waiting_graph
+from streamasr.search.two_starts import TwoStarts
+from streamasr.text.readings import FIGURES
 from streamasr.text.spoken import folded
 from streamasr.units import Ints, samples
 
 GRID = 20
 """Live, frames are settled so many at a time. Those passes also stand in for refreshes."""
-DEPTHS = Depths(usual=(8, 8, 8), refresh=(), interval=MAX_FRAMES, padding=0)
+DEPTHS = Depths(usual=(12, 12, 20), refresh=(), interval=MAX_FRAMES, padding=0)
 PRUNING = Pruning(beam=8.0, max_active=16, lattice_beam=8.0)
-FIGURES = frozenset("0123456789%$€£")
+ANCHORS = Path(__file__).parent / "anchors"
 
 
 def key_of(piece: str) -> str:
     return "".join(letter for letter in folded(piece) if letter.isalnum() or letter in " '")
+
+
+class AnchoredEncoder(StreamingConformer):
+    """A lone word is heard in any language. So until someone has spoken, it follows a sentence of the expected one."""
+
+    def __init__(self, model: "ParakeetTdt", run_pass: RunPass) -> None:
+        super().__init__(model.conformer, DEPTHS, run_pass)
+        self._model = model
+
+    def begin_segment(self, language: str) -> None:
+        self._cache.anchor(self._model.anchor(language))
 
 
 class ParakeetTdt:
@@ -41,6 +56,7 @@ class ParakeetTdt:
         word_lead=samples(40),
         word_tail=samples(200),
         guessed=samples(120),
+        joins=True,
     )
 
     def __init__(self, conformer: Encoder, pieces: list[str], network: Transducer) -> None:
@@ -48,20 +64,26 @@ class ParakeetTdt:
         self.written = [" -" if piece == "-" else piece for piece in pieces]
         self._keys = list(map(key_of, self.written))
         self.identify, self.banned = Identifier(self.languages), cache(self._banned)
+        self.anchor = cache(self._anchor)
         decoder = partial(TransducerSearch, network, self.written)
-        self.head = Head(self._vocabulary, PRUNING, Rejection(10.0, 0.7, by_spelling=True), decoder, self)
+        self.head = Head(self._vocabulary, PRUNING, Rejection(1.5), decoder, self, partial(TwoStarts, decoder))
 
-    def _banned(self, language: str, scripts: frozenset[str] | None) -> Ints:
-        """English numbers are taken in words, which grammars and hotwords can match and our rules can write."""
+    def _anchor(self, language: str) -> np.ndarray:
+        encoder, audio = StreamingConformer(self.conformer, DEPTHS, run_alone), read_audio(ANCHORS / f"{language}.opus")
+        encoder.push(audio)
+        encoder.final_pass(audio.size)
+        encoder.end_segment(keep=True)
+        return encoder.context()
 
+    def _banned(self, scripts: frozenset[str] | None, figures: bool) -> Ints:
         def is_banned(piece: str) -> bool:
             foreign = scripts is not None and not scripts_in(piece) <= scripts
-            return not piece or foreign or (language == "en" and not FIGURES.isdisjoint(piece))
+            return not piece or foreign or not (figures or FIGURES.search(piece) is None)
 
         return np.setdiff1d(np.flatnonzero([*map(is_banned, self.written)]), self.network.blank).astype(np.int32)
 
     def _vocabulary(self, settings: LanguageSettings) -> Pieces:
         return Pieces(waiting_graph(self.network), self._keys, settings)
 
-    def encoder(self, live: bool = False, run_pass: RunPass = run_alone) -> StreamingConformer:
-        return StreamingConformer(self.conformer, DEPTHS, run_pass)
+    def encoder(self, live: bool = False, run_pass: RunPass = run_alone) -> AnchoredEncoder:
+        return AnchoredEncoder(self, run_pass)
