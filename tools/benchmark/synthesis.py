@@ -4,13 +4,11 @@ import calendar
 import random
 
 import numpy as np
-import soxr
-from huggingface_hub import hf_hub_download
 from num2words import num2words
 
 from streamasr.units import RATE
+from tools.benchmark.voices import say
 
-VOICE = "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 FRAMES = {
     "money": ["The total comes to|{}.", "Did you really pay|{} for it?", "We still owe them|{}."],
     "date": ["The meeting was moved to|{}.", "Can you send the report by|{}?", "She was born on|{}."],
@@ -40,16 +38,7 @@ def slot(kind, rng):
 
 def synthesised(count):
     """Yield audio and text. Every fourth sentence has a second's pause before its value."""
-    from piper import PiperVoice, SynthesisConfig
-
-    hf_hub_download(VOICE[0], f"{VOICE[1]}.json")
-    voice, rng = PiperVoice.load(hf_hub_download(*VOICE)), random.Random(0)
-    repeatable = SynthesisConfig(noise_scale=0, noise_w_scale=0)
-
-    def say(text):
-        audio = np.concatenate([chunk.audio_float_array for chunk in voice.synthesize(text, repeatable)])
-        return soxr.resample(audio, voice.config.sample_rate, RATE) / 2
-
+    rng = random.Random(0)
     for number in range(count):
         kind = rng.choice(list(FRAMES))
         frame, (said, text) = rng.choice(FRAMES[kind]), slot(kind, rng)
