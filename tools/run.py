@@ -29,7 +29,8 @@ PORTAUDIO = {
 TEST_PACKAGES = ["pulseaudio", "pulseaudio-utils", "libasound2-plugins", "systemd", "procps"]
 TEST_PACKAGES += ["pocketsphinx-testdata", "chromium", "nginx-light", "libnginx-mod-stream", "ffmpeg", "espeak-ng"]
 TEST_PACKAGES += ["xvfb", "xterm", "xdotool", "xclip", "x11-xkb-utils", "sway", "foot", "wtype", "wl-clipboard"]
-TEST_PACKAGES += ["qemu-user", "binutils-aarch64-linux-gnu", "ydotool"]
+TEST_PACKAGES += ["ydotool", "dbus-daemon", "ibus", "xdg-desktop-portal-dev"]
+TEST_PACKAGES += ["qemu-user", "binutils-aarch64-linux-gnu"]
 """Debian's names. Elsewhere, the tests that need a program are skipped without it."""
 
 
