@@ -1,6 +1,7 @@
 """The commands and their arguments."""
 
 from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from functools import partial
 from pathlib import Path
 
 from streamasr.cli.guides import GUIDES, PROGRAM
@@ -20,6 +21,12 @@ class PrintVersion(Action):
 def track_number(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise ArgumentTypeError("audio tracks are numbered from 1")
+    return int(text)
+
+
+def within(allowed: range, text: str) -> int:
+    if not text.isdecimal() or int(text) not in allowed:
+        raise ArgumentTypeError(f"give a whole number from {allowed[0]} to {allowed[-1]}")
     return int(text)
 
 
@@ -65,6 +72,13 @@ def build_parser() -> ArgumentParser:
     transcribe.add_argument("files", nargs="+", metavar="FILE", help="audio or video, or - for 16 kHz mono s16le")
     transcribe.add_argument("--format", choices=["text", "json", "srt", "vtt"], help="(default: by --out, or text)")
     transcribe.add_argument("--out", metavar="PATH", help="a .txt, .json, .srt or .vtt file, or a folder for one each")
+    transcribe.add_argument("--times", action="store_true", help="begin each paragraph of text with its time")
+    for flag, allowed, default, about in (
+        ("--line-length", range(16, 201), 42, "characters in a line of subtitles"),
+        ("--lines", range(1, 11), 2, "lines in a cue"),
+    ):
+        text = f"the most {about} (default: {default})"
+        transcribe.add_argument(flag, type=partial(within, allowed), default=default, metavar="N", help=text)
     evaluate = command("eval", "MANIFEST", *RECOGNITION)
     evaluate.add_argument("manifest", type=Path, metavar="MANIFEST", help="a table with the columns 'path' and 'text'")
     evaluate.add_argument("--verbatim", action="store_true", help="compare lower-cased words, with no normaliser")

@@ -17,6 +17,7 @@ from streamasr.outputs import Outputs, is_stream
 from streamasr.protocol import Final, Sequencer
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.search.saving import unused_name
+from streamasr.text.formats.cutting import Layout
 from streamasr.text.formats.paragraphs import paragraphs
 from streamasr.text.formats.subtitles import subtitles
 from streamasr.units import RATE, Floats
@@ -41,16 +42,16 @@ def tracked_blocks(name: str, track: int, progress: Progress) -> Iterator[Floats
         raise StreamasrError("standard input holds no audio")
 
 
-def formatted(finals: Iterable[Final], name: str, form: str, labelled: bool) -> Iterator[str]:
+def formatted(finals: Iterable[Final], name: str, form: str, labelled: bool, arguments: Namespace) -> Iterator[str]:
     if form == "text":
-        texts = paragraphs(finals)
+        texts = paragraphs(finals, arguments.times)
         if labelled:
             return (f"{name}: {text}" for text in texts)
         return (f"\n{text}" if index else text for index, text in enumerate(texts))
     if form == "json":
         stamped = map(Sequencer().stamp, finals)
         return (msgspec.json.encode(msgspec.to_builtins(final) | {"file": name}).decode() for final in stamped)
-    return subtitles(finals, vtt=form == "vtt")
+    return subtitles(finals, form == "vtt", Layout(arguments.line_length, arguments.lines))
 
 
 def destinations(names: list[str], out: str | None, form: str | None) -> tuple[list[Path | None], str]:
@@ -102,7 +103,7 @@ def run(arguments: Namespace) -> int:
         for name, path in jobs:
             blocks = tracked_blocks(name, settings.track, progress)
             finals = recognizer.transcribe(blocks, lattice_name(name, settings.lattices))
-            lines = formatted(finals, printable(name), form, labelled=len(names) > 1 and not path)
+            lines = formatted(finals, printable(name), form, len(names) > 1 and not path, arguments)
             try:
                 if path:
                     outputs.write(path, "".join(f"{line}\n" for line in lines).encode())

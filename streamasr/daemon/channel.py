@@ -40,6 +40,8 @@ class Channel:
         self._loop, self._deliver, self._scheduler = asyncio.get_running_loop(), deliver, scheduler
         self._ring, self._odd_byte = Ring(request.rate, 1, 0.0, RING_SECONDS), b""
         self._origin: float | None = None
+        self.request = request
+        self.fed_at = time.monotonic()
         self._abandoned = False
         self._feeder: Feeder | None = None
         self._heard = 0.0
@@ -69,6 +71,7 @@ class Channel:
                 await asyncio.sleep(0.05)
             self._check()
             self._ring.write(audio[at : at + rate, None])
+            self.fed_at = time.monotonic()
 
     async def drained(self, flush: bool = False) -> None:
         """Return once the events of all the audio so far have been delivered."""

@@ -26,6 +26,7 @@ class Publisher:
         self.run = self._sequencer.run
         self._prefixes: set[bytes] = set()
         self._finals: deque[Final] = deque(maxlen=MAX_HISTORY)
+        self.forgotten_at = 0.0
         self.watchers: frozenset[Callable[[Event], None]] = frozenset()
         self._lock = threading.Lock()
 
@@ -69,6 +70,7 @@ class Publisher:
     def forget(self) -> None:
         with self._lock:
             self._finals.clear()
+            self.forgotten_at = time.time()
 
     def _expire(self) -> None:
         while self._finals and self._finals[0].time <= time.time() - self._history_seconds:

@@ -92,6 +92,18 @@ def test_text_is_paragraphs_and_each_line_of_several_files_is_named(loaded, caps
     assert [line.split(": ")[0] for line in capsys.readouterr().out.splitlines()] == ["talk.wav", "two.wav", "two.wav"]
 
 
+def test_the_size_of_cues_can_be_set_and_text_can_have_times(loaded, capsys):
+    assert main(["transcribe", "talk.wav", "--format", "srt", "--line-length", "20", "--lines", "1"]) == 0
+    texts = [block.split("\n", 2)[2] for block in capsys.readouterr().out.strip().split("\n\n")]
+    assert SECOND in " ".join(texts).lower()
+    assert max(map(len, texts)) <= 20
+    assert main(["transcribe", "talk.wav", "--times"]) == 0
+    assert capsys.readouterr().out.startswith("[00:00:00] Any")
+    with pytest.raises(SystemExit):
+        main(["transcribe", "talk.wav", "--lines", "0"])
+    assert "from 1 to 10" in capsys.readouterr().err
+
+
 def test_a_chosen_track_is_transcribed_at_its_own_times(loaded, capsys):
     inputs = "-i", SAMPLE, "-itsoffset", "5", "-i", "talk.wav"
     subprocess.run(["ffmpeg", "-v", "error", *inputs, "-map", "0", "-map", "1", "two.mka"], check=True)

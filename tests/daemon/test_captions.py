@@ -8,9 +8,12 @@ import subprocess
 import tempfile
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from socket import AF_INET
+from urllib.parse import urlsplit
 
 import av
 import numpy as np
+import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -278,8 +281,33 @@ def test_a_named_stream_has_its_own_state_and_words(daemon, visit):
         soon_shows(page, "Listening")
         daemon.publishes("In the office.", final("On the stage.", stream="stage"))
         reads(page, "On the stage.")
+        stream.feed(pcm(quiet(0.1)))
+        soon_shows(page, "No sound is arriving")
         stream.close()
     soon_shows(page, "Waiting")
+
+
+def test_forget_clears_the_page_and_what_it_keeps_for_a_reload(daemon, visit):
+    daemon.publishes("A secret.")
+    page = visit(daemon.status["captions"])
+    page.reload()
+    reads(page, "A secret.")
+    daemon.client.command("forget")
+    expect(page.get_by_role("main")).not_to_contain_text("secret")
+    assert "secret" not in page.evaluate("JSON.stringify(sessionStorage)")
+    daemon.publishes(final("Public.", ["secret", "public."]))
+    reads(page, "Public.")
+    assert saved(page) == ["Public."]
+
+
+def test_a_daemon_on_every_address_gives_a_link_for_other_devices(runtime, visit):
+    cards = [address for card in psutil.net_if_addrs().values() for address in card if address.family == AF_INET]
+    if not (own := {card.address for card in cards if not card.address.startswith(("127.", "169.254."))}):
+        pytest.skip("needs a network address")
+    with ScriptedDaemon(runtime, "--websocket=0.0.0.0:0") as daemon:
+        links = [daemon.status["captions"], *daemon.status.get("other_captions", "").split()]
+        assert {urlsplit(link).hostname for link in links} == own
+        visit(links[0])
 
 
 def test_a_stop_a_new_token_and_a_restart(runtime, free_ports, visit):

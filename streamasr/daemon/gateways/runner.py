@@ -102,6 +102,7 @@ class Gateways:
     async def _start_web(self, hub: Hub, stack: AsyncExitStack, host: str, port: int) -> None:
         from aiohttp import web
 
+        from streamasr.daemon.gateways.captions.link import reachable
         from streamasr.daemon.gateways.web import LOG, Site
 
         site = Site(hub, guarded=self._settings.secure or not is_loopback(host))
@@ -112,6 +113,6 @@ class Gateways:
         stack.push_async_callback(runner.cleanup)
         await web.TCPSite(runner, host, port).start()
         self.addresses["websocket"] = written(runner.addresses[0])
-        self.addresses["captions"] = (
-            f"http://{self.addresses['websocket'].replace('0.0.0.0', 'localhost')}/#token={site.token}"
-        )
+        host, port = runner.addresses[0][:2]
+        first, *others = (f"http://{written((name, port))}/#token={site.token}" for name in reachable(host))
+        self.addresses |= {"captions": first} | ({"other_captions": " ".join(others)} if others else {})

@@ -11,13 +11,20 @@ import msgspec
 from aiohttp import web
 from msgspec.structs import replace
 
+from streamasr.daemon.channel import Channel
 from streamasr.daemon.gateways.handshake import accept
 from streamasr.daemon.hub import Hub
 from streamasr.protocol import LOCAL_STREAM, Event, Final, Gap, Partial, Status
 
 QUEUED_EVENTS, SEND_SECONDS = 200, 10
 """A page that falls further behind is dropped. It comes back, and catches up from history."""
-BEHIND_SECONDS = 2.0
+BEHIND_SECONDS, NO_AUDIO_SECONDS = 2.0, 1.5
+
+
+def channel_state(channel: Channel) -> str:
+    if channel.backlog > BEHIND_SECONDS:
+        return "behind"
+    return "no_audio" if time.monotonic() - channel.fed_at > NO_AUDIO_SECONDS else "listening"
 
 
 def stream_states(hub: Hub, status: Status) -> list[tuple[str, str]]:
@@ -25,16 +32,17 @@ def stream_states(hub: Hub, status: Status) -> list[tuple[str, str]]:
     own = "behind" if status.state == "listening" and status.lag_ms > 1000 * BEHIND_SECONDS else status.state
     settings = hub.listener.settings
     states = [(LOCAL_STREAM, own)] if settings.microphone or settings.input else []
+    channels = {one.request.name: channel_state(one) for one in hub.channels if one.request.publish}
     for request in hub.requests:
         if request.publish:
-            states.append((request.name, own if request.microphone else "listening"))
+            states.append((request.name, own if request.microphone else channels.get(request.name, "loading")))
     return states
 
 
 def message(hub: Hub, event: Event) -> str:
     fields: dict[str, Any] = msgspec.to_builtins(event)
     if isinstance(event, Status):
-        fields["streams"] = stream_states(hub, event)
+        fields |= {"streams": stream_states(hub, event), "forgotten": hub.publisher.forgotten_at}
     return msgspec.json.encode(fields).decode()
 
 
