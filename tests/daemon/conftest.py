@@ -1,10 +1,11 @@
 import socket
+import subprocess
 import tempfile
 from contextlib import ExitStack
 
 import pytest
 
-from tests.support import ServingDaemon
+from tests.support import ServingDaemon, needs
 
 
 @pytest.fixture(scope="module")
@@ -12,6 +13,14 @@ def gateways(recognizer):
     """One daemon for a module's tests, with every way in, and a microphone that hears what it is told."""
     with tempfile.TemporaryDirectory() as folder, ServingDaemon(folder, "--input", "-", "--max-streams", 4) as daemon:
         yield daemon
+
+
+@pytest.fixture
+def guten_morgen(tmp_path):
+    """Too few words to change a stream's language."""
+    needs("espeak-ng")
+    subprocess.run(["espeak-ng", "-v", "de", "-s", "150", "-w", tmp_path / "said.wav", "Guten Morgen."], check=True)
+    return tmp_path / "said.wav"
 
 
 @pytest.fixture

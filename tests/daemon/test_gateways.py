@@ -15,7 +15,8 @@ from websockets.sync.client import connect
 from wyoming import asr, audio, info
 from wyoming.client import AsyncClient
 
-from tests.support import AUDIO, FIRST, SAYS_SECOND, SECOND, ServingDaemon, pcm, quiet, speech, streamasr
+from streamasr.audio.files import read_audio
+from tests.support import AUDIO, FIRST, SAYS_SECOND, SECOND, ServingDaemon, pcm, quiet, streamasr
 
 fetch = build_opener(ProxyHandler({})).open
 
@@ -82,9 +83,9 @@ def test_vosks_protocol(gateways):
         vosk(gateways, AUDIO, sample_rate=5)
 
 
-def test_a_vosk_client_may_name_its_language_and_is_told_it(gateways):
-    answer = vosk(gateways, speech("yes", pause=0.1), sample_rate=16_000, language="de-CH")[-1]
-    assert answer["language"] == "de"
+def test_a_vosk_client_may_name_its_language_and_is_told_it(gateways, guten_morgen):
+    answer = vosk(gateways, read_audio(guten_morgen), sample_rate=16_000, language="de-CH")[-1]
+    assert (answer["text"], answer["language"]) == ("guten morgen", "de")
     with pytest.raises(ConnectionClosed, match="does not know the language 'ja': use auto, or one of bg"):
         vosk(gateways, quiet(0.1), language="ja")
 

@@ -46,6 +46,7 @@ from tests.support import (
 
 INVOICE = "The invoice comes to $25 and is due on March 3rd."
 QUESTION = "Where did you put the keys?"
+HESITANT = "I think we should send it to the office in Paris."
 LISTED_PAGE = "http://localhost:5173"
 SERVER_EVENT, STREAM_EVENT = TypeAdapter(RealtimeServerEvent), TypeAdapter(types.TranscriptionStreamEvent)
 COMPLETED, DELTA = (f"conversation.item.input_audio_transcription.{stage}" for stage in ("completed", "delta"))
@@ -185,7 +186,7 @@ def test_streamed_deltas_add_up_to_the_text(client):
     *events, done = (STREAM_EVENT.validate_python(event.to_dict()) for event in stream)
     assert [event.type.rpartition(".")[2] for event in events] == ["delta", "segment"] * 2
     assert "".join(event.delta for event in events[::2]) == done.text
-    assert done.text == f"{QUESTION} I think we should send it to the office in Paris."
+    assert done.text == f"{QUESTION} {HESITANT}"
 
 
 def test_formats_that_need_seeking_or_a_name_are_read_from_memory(client, tmp_path):
@@ -217,12 +218,12 @@ def test_a_prompt_and_keywords_are_hotwords(client):
     assert transcribe(client, file, keywords=["Acme = Inc"] * 999 + ["Zorvanick"]).text == right
 
 
-def test_a_language_is_kept_to(client):
-    file = wav(speech("yes", pause=0.3))
-    found = [
-        transcribe(client, file, **hint).languages[0].code for hint in ({"language": "de-CH"}, {"languages": ["fr"]})
-    ]
-    assert found == ["de", "fr"]
+def test_a_language_is_kept_to(client, guten_morgen):
+    hints = {}, {"language": "de-CH"}, {"languages": ["fr"]}
+    found = [transcribe(client, wav(quiet(0.2)), response_format="verbose_json", **hint).language for hint in hints]
+    assert found == ["en", "de", "fr"]
+    result = transcribe(client, guten_morgen, language="de")
+    assert (plain(result.text), result.languages[0].code) == ("guten morgen", "de")
 
 
 @pytest.mark.parametrize(
@@ -319,6 +320,29 @@ def test_server_vad_makes_an_item_of_each_utterance(client):
     assert live.of("speech_stopped")[0].audio_end_ms == pytest.approx(1000 + spoken_ms + 400, abs=200)
 
 
+def test_semantic_vad_waits_through_a_hesitation(client):
+    with session(client, turn_detection={"type": "semantic_vad"}) as live:
+        live.hears(speech("question", "thinking"), speech("paris", pause=2.5))
+        items = live.until(COMPLETED), live.until(COMPLETED)
+        live.hears(speech("question", pause=0))
+        assert live.commit().transcript == QUESTION
+    assert [item.transcript for item in items] == [live.told(item) for item in items] == [QUESTION, HESITANT]
+    assert [len(live.of(stage)) for stage in ("speech_started", "speech_stopped", "committed")] == [3, 3, 3]
+
+
+@pytest.mark.parametrize("detection", ["server_vad", "semantic_vad"])
+def test_speech_that_is_cleared_makes_no_item(client, detection):
+    with session(client, turn_detection={"type": detection}) as live:
+        live.hears(speech("thinking", pause=0.3))
+        live.connection.input_audio_buffer.clear()
+        live.until("input_audio_buffer.cleared")
+    assert [event.type.rpartition(".")[2] for event in live.events[2:]] == [
+        "speech_started",
+        "speech_stopped",
+        "cleared",
+    ]
+
+
 def test_deltas_come_while_someone_speaks_and_are_never_taken_back(client):
     with session(client, turn_detection=None) as live:
         audio = np.concatenate([SAYS_FIRST, quiet(0.1), SAYS_SECOND])
@@ -341,7 +365,7 @@ def test_without_turn_detection_the_client_commits_and_clears(client):
         live.until("input_audio_buffer.cleared")
         live.hears(speech("thinking"), speech("paris", pause=0))
         item = live.commit()
-        assert item.transcript == live.told(item) == "I think we should send it to the office in Paris."
+        assert item.transcript == live.told(item) == HESITANT
         live.update(transcription={"prompt": "Zorvanick, Acme"})
         live.hears(speech("name", pause=0))
         assert "Zorvanick" in live.commit().transcript

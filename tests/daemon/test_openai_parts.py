@@ -8,7 +8,7 @@ from streamasr.daemon.gateways.openai.deltas import Deltas
 from streamasr.daemon.gateways.openai.hints import terms
 from streamasr.daemon.gateways.openai.items import Items
 from streamasr.daemon.gateways.openai.session import Session
-from streamasr.protocol import Final, Partial, Word
+from streamasr.protocol import Final, Partial, Turn, Word
 
 
 @pytest.mark.parametrize(
@@ -60,6 +60,19 @@ def heard(events, **given):
 def test_only_words_that_are_stable_and_old_enough_are_told_early(delay, early):
     partial = Partial(1, words("a b c d e f", 0), 5, "", 0, 6.1)
     assert heard([partial], turn_detection=None, transcription={"delay": delay})[0] == early
+
+
+def test_a_final_that_comes_after_its_turn_is_no_part_of_the_next():
+    events = (
+        Turn(True, "Hello", 0),
+        Turn(False, "Hello there.", 0, 2),
+        Final(1, "endpoint", 0, 2, words=words("Hello there.", 0)),
+        Turn(True, "How", 3),
+        Final(2, "endpoint", 3, 6, words=words("How are you?", 3)),
+    )
+    told = ["Hello there.", "How are", " you?"]
+    assert heard(events, turn_detection={"type": "semantic_vad"}) == (told, ["Hello there.", "How are you?"])
+    assert heard(events[:3], turn_detection={"type": "semantic_vad"}) == (told[:1], ["Hello there.", ""])
 
 
 def test_a_number_that_a_pause_cuts_is_told_whole():

@@ -7,8 +7,8 @@ from math import inf
 from streamasr.daemon.gateways.openai import results
 from streamasr.daemon.gateways.openai.deltas import Deltas
 from streamasr.daemon.gateways.openai.results import Json
-from streamasr.daemon.gateways.openai.session import ServerVad, Session, TurnDetection
-from streamasr.protocol import Event, Final, Partial, Seconds, Speech, Word
+from streamasr.daemon.gateways.openai.session import SemanticVad, ServerVad, Session, TurnDetection
+from streamasr.protocol import Event, Final, Partial, Seconds, Speech, Turn, Word
 from streamasr.text.continued import rewritten, text_of
 
 TRANSCRIPTION = "conversation.item.input_audio_transcription"
@@ -28,7 +28,10 @@ def text_in(words: list[Word]) -> str:
 
 
 class Item:
-    """words: those of its finals. tentative: those and the latest partial's. announced: its speech has started."""
+    """words: those of its finals. tentative: those and the latest partial's. announced: its speech has started.
+
+    earliest: a turn may end before its last final, whose words, begun before this, are then no part of the next item.
+    """
 
     def __init__(self, start: Seconds) -> None:
         self.id, self.start = new_id("item"), start
@@ -36,6 +39,11 @@ class Item:
         self.tentative: list[Word] = []
         self.deltas = Deltas()
         self.announced = False
+        self.earliest: Seconds = 0.0
+
+    def own(self, words: list[Word]) -> list[Word]:
+        """Return those of `words` that are written in this item."""
+        return [word for word in words if word.written and word.start >= self.earliest]
 
 
 class Items:
@@ -56,8 +64,14 @@ class Items:
         match event, self._detection:
             case Speech(active=True, start=start), ServerVad(prefix_padding_ms=padding):
                 self._announce(start - (padding or 0) / 1000)
-            case Speech(active=False, end=float(end)), _:
-                self._speech_end = end
+            case Speech(active=False) as speech, _:
+                self._speech_end = speech.end or speech.start
+            case Turn(active=True, start=start), SemanticVad():
+                self._item.earliest = (self._item.start + start) / 2
+                self._announce(start)
+            case Turn(active=False) as turn, SemanticVad():
+                self.commit(turn.end or turn.start, turn.text)
+                self._item.earliest = self._item.start
             case Partial() as partial, _:
                 self._item.tentative = words = self._joined(partial)
                 stable = words[: max(0, len(words) - len(partial.words) + partial.stable)]
@@ -65,8 +79,6 @@ class Items:
             case Final() as final, detection:
                 self._item.words = self._item.tentative = self._joined(final)
                 self._language = final.language or self._language
-                if final.reason == "cancelled":
-                    return
                 if isinstance(detection, ServerVad) or len(self._item.words) > MAX_WORDS:
                     self.commit(min(self.appended, self._speech_end + self.endpoint))
                 else:
@@ -75,7 +87,7 @@ class Items:
     def commit(self, end: Seconds, text: str | None = None) -> None:
         """End the item. Its transcript is `text`, or else that of its finals."""
         item, previous = self._item, {"previous_item_id": self.last_id}
-        text = text_in(item.words) if text is None else text
+        text = text_in(item.own(item.words)) if text is None else text
         self._tell(text)
         self.clear(end)
         self.last_id = item.id
@@ -93,7 +105,7 @@ class Items:
         fields: Json = {"transcript": text, "usage": results.usage(max(0.0, end - item.start))}
         fields["languages"] = results.languages([self._language] if text else [])
         if self.session.include:
-            fields["logprobs"] = results.logprobs(item.tentative)
+            fields["logprobs"] = results.logprobs(item.own(item.tentative))
         self._send(f"{TRANSCRIPTION}.completed", {"item_id": item.id, "content_index": 0, **fields})
 
     def clear(self, end: Seconds) -> None:
@@ -118,8 +130,8 @@ class Items:
 
     def _tell_stable(self, words: list[Word], until: Seconds = inf) -> None:
         """The last is kept back, since the word after it may change its mark, or join it in a number."""
-        written = [word for word in words if word.written]
-        self._tell(text_in([word for word in written[:-1] if word.end <= until]))
+        if self._item.announced or not isinstance(self._detection, SemanticVad):
+            self._tell(text_in([word for word in self._item.own(words)[:-1] if word.end <= until]))
 
     def _tell(self, text: str) -> None:
         if delta := self._item.deltas.after(text):

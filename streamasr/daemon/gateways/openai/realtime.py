@@ -19,7 +19,7 @@ from streamasr.daemon.gateways.openai.session import ClientEvent, ServerVad, Ses
 from streamasr.daemon.gateways.pcm import Converter, Format
 from streamasr.daemon.hub import IDLE_SECONDS, Hub
 from streamasr.errors import StreamasrError
-from streamasr.protocol import Open
+from streamasr.protocol import Event, Open
 from streamasr.recognition.stream import Stream
 from streamasr.units import RATE
 
@@ -35,9 +35,14 @@ class Connection:
     def __init__(self, hub: Hub, session: Session) -> None:
         self._hub, self._id = hub, new_id("sess")
         self._inbox, self._outbox = asyncio.Queue[str | bytes](), asyncio.Queue[Json]()
-        self._queued = 0
+        self._queued, self._clearing = 0, False
         self._converter, self._uncommitted = Converter(Format(RATE)), False
-        self.items = Items(self._send, session, hub.listener.settings.endpoint / 1000)
+        self._items = Items(self._send, session, hub.listener.settings.endpoint / 1000)
+
+    def deliver(self, event: Event) -> None:
+        """Clearing ends the utterance and the turn, and must make no item of them."""
+        if not self._clearing:
+            self._items.take(event)
 
     async def run(self, socket: web.WebSocketResponse, channel: Channel) -> None:
         await self._hold_until_commit(channel)
@@ -79,16 +84,13 @@ class Connection:
     async def _obey(self, event: ClientEvent, channel: Channel) -> None:
         match event.type:
             case "session.update":
-                await self._update(self.items.session.updated(event.changes()), channel)
+                await self._update(self._items.session.updated(event.changes()), channel)
             case "input_audio_buffer.append":
                 await self._append(event.samples(), channel)
             case "input_audio_buffer.commit":
                 await self._commit(channel)
             case "input_audio_buffer.clear":
-                await self._end_buffer(channel)
-                await channel.obey(Stream.cancel)
-                self.items.clear(self.items.appended)
-                self._send("input_audio_buffer.cleared", {})
+                await self._clear(channel)
             case other:
                 known = "session.update, and input_audio_buffer.append, .commit and .clear"
                 raise Refusal(f"a transcription session takes {known}; not '{other}'", "type", "invalid_value")
@@ -103,42 +105,50 @@ class Connection:
         except StreamasrError as error:
             raise Refusal(str(error), "session") from error
         await channel.obey(partial(Stream.configure, setup=setup))
-        self.items.session = session
-        self.items.endpoint = (request.endpoint or self._hub.listener.settings.endpoint) / 1000
+        self._items.session = session
+        self._items.endpoint = (request.endpoint or self._hub.listener.settings.endpoint) / 1000
         await self._hold_until_commit(channel)
         self._send_session("session.updated")
 
     async def _hold_until_commit(self, channel: Channel) -> None:
         """With no turn detection, as in push-to-talk, the model hears both sides of a pause together."""
-        await channel.obey(partial(Stream.hold, held=self.items.session.audio.input.turn_detection is None))
+        await channel.obey(partial(Stream.hold, held=self._items.session.audio.input.turn_detection is None))
 
     async def _append(self, audio: bytes, channel: Channel) -> None:
         self._uncommitted |= bool(audio)
         for at in range(0, len(audio), PIECE_BYTES):
-            linear = self.items.session.audio.input.format.linear(audio[at : at + PIECE_BYTES])
+            linear = self._items.session.audio.input.format.linear(audio[at : at + PIECE_BYTES])
             await self._feed(self._converter.convert(*linear), channel)
 
     async def _feed(self, pcm: bytes, channel: Channel) -> None:
-        self.items.appended += len(pcm) / 2 / RATE
+        self._items.appended += len(pcm) / 2 / RATE
         await channel.send(pcm)
 
     async def _end_buffer(self, channel: Channel) -> None:
         await self._feed(self._converter.finish(), channel)
         self._converter, self._uncommitted = Converter(Format(RATE)), False
+        await channel.drained()
+
+    async def _clear(self, channel: Channel) -> None:
+        await self._end_buffer(channel)
+        self._clearing = True
+        await channel.obey(Stream.cancel)
+        self._clearing = False
+        self._items.clear(self._items.appended)
+        self._send("input_audio_buffer.cleared", {})
 
     async def _commit(self, channel: Channel) -> None:
         """The flush may itself end an item, by turn detection. The commit then makes no other."""
         if not self._uncommitted:
             raise Refusal("the audio buffer is empty", code="input_audio_buffer_commit_empty")
         await self._end_buffer(channel)
-        await channel.drained()
-        last_id = self.items.last_id
+        last_id = self._items.last_id
         await channel.drained(flush=True)
-        if self.items.last_id == last_id:
-            self.items.commit(self.items.appended)
+        if self._items.last_id == last_id:
+            self._items.commit(self._items.appended)
 
     def _send_session(self, kind: str) -> None:
-        fields = msgspec.to_builtins(self.items.session)
+        fields = msgspec.to_builtins(self._items.session)
         self._send(kind, {"session": {"id": self._id, "object": "realtime.transcription_session", **fields}})
 
     def _send(self, kind: str, fields: Json) -> None:
@@ -158,7 +168,7 @@ async def serve(hub: Hub, request: web.Request) -> web.WebSocketResponse:
     """A session lasts while its client answers pings, since a muted one sends no audio."""
     model = {"audio": {"input": {"transcription": {"model": request.query.get("model")}}}}
     connection = Connection(hub, Session().updated(model))
-    async with hub.channel(Open(), connection.items.take) as channel:
+    async with hub.channel(Open(), connection.deliver) as channel:
         socket = await accept(request, heartbeat=IDLE_SECONDS, max_msg_size=MAX_EVENT_BYTES)
         try:
             await connection.run(socket, channel)
