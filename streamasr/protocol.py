@@ -163,11 +163,12 @@ class Close(Struct, frozen=True, tag_field="cmd", tag=str.lower):
 
 class Progress(Event, frozen=True):
     """To a stream's own client: how many seconds of its audio have been `heard`, or -1 until it is open.
-    The last says that it is `closed`."""
+    The first after that lists the model's `languages`, and the last says that it is `closed`."""
 
     heard: Seconds
     closed: bool = False
     error: str = ""
+    languages: list[str] = []
 
 
 class History(Struct, frozen=True):

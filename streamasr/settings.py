@@ -17,7 +17,7 @@ FILES = "hotwords", "grammar", "keywords", "lm", "rescore_lm", "dictionary", "la
 """In a settings file, these paths start from its folder."""
 NEED_RESTART = (
     *("model", "threads", "device", "input", "track", "microphone", "history"),
-    *("pub", "control", "streams", "wyoming", "websocket", "secure", "origins"),
+    *("pub", "control", "streams", "wyoming", "zeroconf", "websocket", "secure", "origins"),
 )
 Preset = Literal["battery", "balanced", "fastest"]
 Search = Literal["viterbi", "stack", "forward-backward", "exact", "word-dependent", "lattice"]
@@ -77,7 +77,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     control: Annotated[str, about("ENDPOINT", "where commands are taken")] = ""
     streams: Annotated[str, about("ENDPOINTS", "where clients may open streams of their own; or 'local'")] = ""
     wyoming: Annotated[str, about("HOST:PORT", "serve Wyoming speech-to-text there")] = ""
-    websocket: Annotated[str, about("HOST:PORT", "serve vosk-server's protocol, captions and metrics there")] = ""
+    zeroconf: Annotated[bool, about("", "announce the Wyoming port, so that Home Assistant finds it")] = False
+    websocket: Annotated[str, about("HOST:PORT", "serve OpenAI's API, vosk's protocol, captions and metrics there")] = (
+        ""
+    )
     vosk_rate: Annotated[int, about("HZ", "the rate of a vosk client that names none", ge=8000, le=192_000)] = 8000
     max_streams: Annotated[int, about("N", "the most clients' streams at once", ge=1, le=1000)] = 8
     secure: Annotated[bool, about("", "ask for keys and the token on loopback addresses too")] = False

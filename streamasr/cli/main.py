@@ -12,7 +12,7 @@ from streamasr.errors import StreamasrError
 from streamasr.settings import Settings, load_settings
 
 EXTRAS = {"sklearn": "train", "matplotlib": "train"} | dict.fromkeys(
-    ["aiohttp", "ifaddr", "prometheus_client", "wyoming"], "serve"
+    ["aiohttp", "ifaddr", "prometheus_client", "wyoming", "zeroconf"], "serve"
 )
 
 

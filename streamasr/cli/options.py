@@ -17,7 +17,7 @@ LISTENING = "device", "input", "preset", "keywords", "wake", "awake", "latency_b
 LIVE = *RECOGNITION, *LISTENING, "early_punctuation"
 DICTATION = "live", "hotkey", "push_to_talk", "paste", "cues"
 SOCKETS = "pub", "control", "key"
-SERVING = "streams", "wyoming", "websocket", "vosk_rate", "max_streams", "secure", "origins", "microphone"
+SERVING = "streams", "wyoming", "zeroconf", "websocket", "vosk_rate", "max_streams", "secure", "origins", "microphone"
 HEADINGS = {
     "dictation": DICTATION,
     "listening": (*LISTENING, "endpoint", "paused"),

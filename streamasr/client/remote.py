@@ -36,6 +36,7 @@ class RemoteStream(Connection):
         self._socket = self._connected(socket, self._endpoint)
         self._sent, self._progress, self._news_at = 0, Progress(-1.0), time.monotonic()
         self._events: list[Event] = []
+        self.languages: list[str] = []
 
     def __enter__(self) -> Self:
         self._socket.send(pack(self._request))
@@ -88,6 +89,7 @@ class RemoteStream(Connection):
         while not self._progress.closed and self._socket.poll(round(1000 * seconds)):
             seconds, self._news_at, event = 0, time.monotonic(), unpack_event(self._socket.recv_multipart())
             if isinstance(event, Progress):
+                self.languages = event.languages or self.languages
                 self._progress = event
             elif event:
                 self._events.append(event)

@@ -53,7 +53,7 @@ class Daemon:
                 Listener(settings, publisher.publish, lambda: any(map(publisher.wants, ["partial", "turn"])))
             )
             self._commands = Control(self.listener, publisher, self._read_settings)
-            if settings.streams or settings.wyoming or settings.websocket:
+            if settings.streams or settings.wyoming or settings.zeroconf or settings.websocket:
                 from streamasr.daemon.gateways.runner import Gateways
 
                 self.endpoints |= stack.enter_context(Gateways(self.listener, publisher)).addresses

@@ -43,7 +43,7 @@ class Turns:
     def hear(self, words: list[Word], joined: list[str], final: bool = False) -> None:
         """Take the utterance's words from a final pass, as written, and how they read with those before."""
         together = self._finals + words
-        self._words = [word for word in rewritten(together, joined[-len(together) :]) if word.start >= self._told]
+        self._words = [word for word in rewritten(together, joined[-len(together) :] if self._finals else []) if word.start >= self._told]
         if final:
             self._finals = self._words
         if self._text:

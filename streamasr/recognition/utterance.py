@@ -90,7 +90,7 @@ class Utterance:
         self.positions[self.unsettled - self.first :] = positions
         if self.positions:
             self.end = min(view.heard, self.positions[-1] + self._encoding.timing.frame)
-            self._search(values, settled, pruning)
+            self._search(values, settled, pruning._replace(tentative=view is not self._encoding.final and not settled))
 
     def _search(self, values: Floats, settled: int, pruning: Pruning) -> None:
         self._hypotheses.clear()

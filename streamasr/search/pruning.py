@@ -17,7 +17,7 @@ class Pruning(NamedTuple):
     exact: meet `max_active` by ranking the tokens, not by a histogram.
     adaptive: while `max_active` binds, expect the next frame to need no wider a beam than this one kept.
     group_beams: for each group of states. opening_beam: the first frame's, from which the beam moves
-    evenly to `beam` over `opening_frames`.
+    evenly to `beam` over `opening_frames`. tentative: the frames are a partial pass's.
     """
 
     beam: float = np.inf
@@ -30,6 +30,7 @@ class Pruning(NamedTuple):
     group_beams: tuple[float, float, float, float] = (np.inf, np.inf, np.inf, np.inf)
     opening_beam: float = np.inf
     opening_frames: int = 0
+    tentative: bool = False
 
 
 @inner

@@ -33,8 +33,8 @@ class Scoring(NamedTuple):
     durations and spellings. So a step is refunded the cost of its likeliest duration, and the `label_refund` share of
     that of its likeliest label. A label earns `label_bonus`. Tokens merge on their last `merged_labels`."""
 
-    label_refund: float = 0.4
-    label_bonus: float = 0.35
+    label_refund: float = 0.7
+    label_bonus: float = 0.15
     merged_labels: int = 3
 
 
@@ -48,7 +48,8 @@ class Predictor(NamedTuple):
     states: Floats
 
 
-SCORING = Scoring()
+SCORING, TENTATIVE = Scoring(), Scoring(0.4, 0.35)
+"""Where the audio breaks off, the model would rather write nothing. So a partial pass's frames favour labels more."""
 Parts = tuple[Graph, Language, Predictor, Scoring]
 
 
@@ -220,8 +221,13 @@ class TransducerSearch(Viterbi):
         scoring: Scoring = SCORING,
     ) -> None:
         self._predictor = new_predictor(without(network, space.banned))
-        self._scoring = scoring
+        self._scoring = self._usual = scoring
         super().__init__(space._replace(spellings=written), pruning)
+
+    def advance(self, frames: Floats, settled: int) -> None:
+        if (scoring := TENTATIVE if self.pruning.tentative else self._usual) != self._scoring:
+            self._scoring, self._likely = scoring, self._settled
+        super().advance(frames, settled)
 
     def _advance(self, tokens: np.ndarray, frames: Floats, first: int) -> tuple[np.ndarray, int]:
         space = self._space.graph, self._space.language, self._predictor, self._scoring

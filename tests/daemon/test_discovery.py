@@ -3,11 +3,12 @@
 import asyncio
 
 import pytest
-from zeroconf import ServiceStateChange
+from zeroconf import ServiceBrowser, ServiceStateChange, Zeroconf
 from zeroconf.asyncio import AsyncServiceBrowser, AsyncZeroconf
 
 from streamasr.daemon.gateways.discovery import announced, reachable
 from streamasr.errors import StreamasrError
+from tests.support import ServingDaemon, streamasr, until
 
 WYOMING = "_wyoming._tcp.local."
 
@@ -32,6 +33,16 @@ def test_a_browser_finds_the_port_and_sees_it_go():
             assert await changes.get() == (name, ServiceStateChange.Removed)
 
     asyncio.run(browse())
+
+
+def test_a_daemon_announces_itself_when_asked(runtime):
+    flags = "--model", "sphinx", "--no-microphone", "--zeroconf"
+    with Zeroconf(interfaces=["127.0.0.1"]) as client, ServingDaemon(runtime, *flags) as daemon:
+        names, port = [], int(daemon.status["wyoming"].partition(":")[2])
+        ServiceBrowser(client, WYOMING, handlers=[lambda name, **_: names.append(name)])
+        name = until(lambda: next((name for name in names if name.endswith(f"-{port}.{WYOMING}")), None))
+        assert client.get_service_info(WYOMING, name).port == port
+    assert "needs 'wyoming'" in streamasr("serve", *flags).stderr
 
 
 def test_only_addresses_that_reach_the_port_are_announced():

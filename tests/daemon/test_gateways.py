@@ -16,6 +16,7 @@ from wyoming import asr, audio, info
 from wyoming.client import AsyncClient
 
 from streamasr.audio.files import read_audio
+from streamasr.client.remote import RemoteStream
 from tests.support import AUDIO, FIRST, SAYS_SECOND, SECOND, ServingDaemon, pcm, quiet, streamasr
 
 fetch = build_opener(ProxyHandler({})).open
@@ -88,6 +89,11 @@ def test_a_vosk_client_may_name_its_language_and_is_told_it(gateways, guten_morg
     assert (answer["text"], answer["language"]) == ("guten morgen", "de")
     with pytest.raises(ConnectionClosed, match="does not know the language 'ja': use auto, or one of bg"):
         vosk(gateways, quiet(0.1), language="ja")
+
+
+def test_a_zeromq_client_is_told_the_languages(gateways):
+    with RemoteStream(gateways.local, language="pt_BR") as stream:
+        assert {"en", "pt"} < set(stream.languages)
 
 
 def test_health_and_metrics(gateways):

@@ -56,6 +56,8 @@ class Gateways:
         self._settled.set()
 
     async def _serve(self) -> None:
+        if self._settings.zeroconf and not self._settings.wyoming:
+            raise StreamasrError("'zeroconf' announces the Wyoming port, so it needs 'wyoming' too")
         hub, tasks = Hub(self._listener, self._publisher), [asyncio.wrap_future(self._stopping)]
         async with AsyncExitStack() as stack:
             tasks += [self._start_router(hub, stack, name) for name in self._settings.streams.split()]
@@ -97,7 +99,11 @@ class Gateways:
                     lost.__traceback__ = None
 
         server = stack.enter_context(closing(await asyncio.start_server(connected, host, port)))
-        self.addresses["wyoming"] = written(server.sockets[0].getsockname())
+        self.addresses["wyoming"] = written(address := server.sockets[0].getsockname())
+        if self._settings.zeroconf:
+            from streamasr.daemon.gateways.discovery import announced
+
+            await stack.enter_async_context(announced([one.getsockname()[0] for one in server.sockets], address[1]))
 
     async def _start_web(self, hub: Hub, stack: AsyncExitStack, host: str, port: int) -> None:
         from aiohttp import web

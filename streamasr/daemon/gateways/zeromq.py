@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 import zmq.asyncio
 
@@ -52,8 +53,12 @@ class Peer:
             self._error = error
             self.task.cancel()
 
-    def report(self) -> None:
-        self._deliver(Progress(self._heard(), stream=self._request.name, time=time.time()))
+    def report(self, languages: Sequence[str] = ()) -> None:
+        self._deliver(Progress(self._heard(), languages=[*languages], stream=self._request.name, time=time.time()))
+
+    def _opened(self, heard: Callable[[], float], languages: Sequence[str]) -> None:
+        self._heard = heard
+        self.report(languages)
 
     def _deliver(self, event: Event) -> None:
         if not self._send(event):
@@ -64,21 +69,17 @@ class Peer:
         return Progress(self._heard(), True, str(error), stream=self._request.name, time=time.time())
 
     async def _serve(self) -> None:
+        languages = await self._hub.languages()
         if self._request.microphone:
-            await self._hub.tap(self._request, self._deliver, self._tap_opened, self._closed)
+            opened = partial(self._opened, lambda: self._hub.listener.seconds, languages)
+            await self._hub.tap(self._request, self._deliver, opened, self._closed)
             return
         async with self._hub.channel(self._request, self._deliver) as channel:
-            self._heard = lambda: channel.heard
-            self.report()
+            self._opened(lambda: channel.heard, languages)
             while not isinstance(message := await self._next(), Close):
                 await (channel.send(message.pcm) if isinstance(message, Audio) else channel.drained(flush=True))
                 self._queued -= weight(message)
             await channel.close(finish=True)
-
-    def _tap_opened(self) -> None:
-        listener = self._hub.listener
-        self._heard = lambda: listener.seconds
-        self.report()
 
     async def _next(self) -> Message:
         try:
