@@ -5,7 +5,7 @@ import numpy as np
 from streamasr.features.logmel import FLOOR
 from streamasr.units import Floats
 
-ENOUGH_FRAMES = 400
+ENOUGH_FRAMES, SILENT_FRAMES = 400, 16
 
 
 class RunningNormaliser:
@@ -44,9 +44,10 @@ class CepstralNormaliser(RunningNormaliser):
 
 
 class MelNormaliser(RunningNormaliser):
-    """Leaves digital silence out of the statistics of log-mel frames. A second of it between sentences would shift
-    them so far that a model falls silent."""
+    """Counts only the first SILENT_FRAMES of each digital silence. A second of it between sentences shifts the
+    statistics so far that a model falls silent. With none of it counted, a model reads words into it."""
 
     def _with(self, utterance: Floats) -> np.ndarray:
-        sound = utterance[utterance.max(axis=1) > np.log(2 * FLOOR)]
-        return super()._with(sound if len(sound) else utterance)
+        numbers = np.arange(len(utterance))
+        last_sound = np.maximum.accumulate(np.where(utterance.max(axis=1) > np.log(2 * FLOOR), numbers, -1))
+        return super()._with(utterance[numbers - last_sound <= SILENT_FRAMES])

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from streamasr.errors import StreamasrError
-from streamasr.language.ngram.model import load_ngrams
+from streamasr.language.ngram.model import ESCAPE_COST, load_ngrams
 from streamasr.search.graph import Graph
 from streamasr.search.language import open_language
 from streamasr.search.space import Space
@@ -42,16 +42,16 @@ class Vocabulary(Protocol):
 
 
 class Pieces:
-    """The Vocabulary of a model that spells: its labels are pieces of words."""
+    """The Vocabulary of a model that spells: its labels are pieces of words. scale: of the n-grams' weight."""
 
     word_bonus = WORD_BONUS
 
-    def __init__(self, graph: Graph, spellings: Sequence[str], settings: LanguageSettings) -> None:
+    def __init__(self, graph: Graph, spellings: Sequence[str], settings: LanguageSettings, scale: float = 1.0) -> None:
         if settings.dictionary:
             raise StreamasrError("this model uses no 'dictionary': list new words as hotwords")
         self._free, self._lm = Space(graph, open_language(spellings), spellings), settings.lm
         self._letters = frozenset("".join(spellings))
-        self.weight = float(settings.lm_weight or LM_WEIGHT)
+        self.weight = scale * (settings.lm_weight or LM_WEIGHT)
 
     def oov_reason(self, word: str) -> str:
         return "" if self._letters.issuperset(word) else f"the model cannot write '{min(set(word) - self._letters)}'"
@@ -60,7 +60,9 @@ class Pieces:
         if not self._lm:
             return self._free
         lexicon, ngrams = load_ngrams(Path(self._lm))
-        return self._free.speaking(lexicon=lexicon, ngrams=ngrams, weight=self.weight, word_bonus=self.word_bonus)
+        # A small model charges little even for its rarest word, and a larger bonus would have words invented.
+        bonus = min(self.word_bonus, -float(lexicon.nodes[0]["weight"]) - ESCAPE_COST)
+        return self._free.speaking(lexicon=lexicon, ngrams=ngrams, weight=self.weight, word_bonus=bonus)
 
     def only(self, words: Set[str]) -> Space:
         return self._free

@@ -72,12 +72,14 @@ class Rejection(NamedTuple):
 
     If the free search has words, each difference is judged on its own, and `margin` sets the scale. If it has only
     sounds, the sentence is given `margin`, and `margin_per_letter` for each letter.
-    Any sentence is rejected beyond a lattice's `max_mismatch`.
+    Any sentence is rejected beyond a lattice's `max_mismatch`, and a word or two where the speech detector has
+    less than `least_certainty`.
     """
 
     margin: float
     margin_per_letter: float | None = None
     max_mismatch: float = inf
+    least_certainty: float = 0.6
 
 
 class Multilingual(Protocol):

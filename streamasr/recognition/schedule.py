@@ -35,8 +35,8 @@ class Schedule(NamedTuple):
         """eager: speech has just begun, and no word has confirmed it yet."""
         if activity.silence >= LAST_PARTIAL:
             return last_pass < activity.speech_end + RELEASE and not activity.paused and effort == 1
-        interval = self.timing.partial_interval * PACES[self.preset] / effort
-        return activity.position - last_pass >= interval / (2 if eager else 1)
+        pace = PACES["fastest" if eager and self.preset == "balanced" else self.preset]
+        return activity.position - last_pass >= self.timing.partial_interval * pace / effort
 
     def is_quick(self, activity: Activity, effort: float) -> bool:
         return self.preset == "battery" or effort < 1 or activity.silence >= LAST_PARTIAL

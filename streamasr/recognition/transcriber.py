@@ -86,13 +86,18 @@ class Transcriber:
         if self.utterance:
             self.utterance.advance(view, until, activity.speech_end, self._budget.prune(self.utterance.setup.pruning))
 
+    def _is_noise(self, utterance: Utterance, words: list[Word]) -> bool:
+        return is_hallucination(words, Voicing.of(self._steps), utterance.setup.model.head.rejection.least_certainty)
+
     def report(self, partials: bool) -> None:
         """Report what the last search found."""
         if utterance := self.utterance:
             self.reporter.spot(ended=False)
-            if partials and not is_hallucination(utterance.weighed(), voicing := Voicing.of(self._steps)):
+            if partials and not self._is_noise(utterance, utterance.weighed()):
                 guessed = self._encoding.timing.guessed * self._steps[-1].speaking
-                self.reporter.partial(utterance.words(ended=False).words, guessed / RATE, voicing.is_clear)
+                self.reporter.partial(
+                    utterance.words(ended=False).words, guessed / RATE, Voicing.of(self._steps).is_clear
+                )
 
     @property
     def awaits_first_word(self) -> bool:
@@ -107,9 +112,9 @@ class Transcriber:
             last_word = round(heard[-1].end * RATE) if heard else self._onset
             self._wordless = max(0, utterance.end - last_word)
             self._complete, self._unfinished = utterance.command() if activity.paused else (False, False)
-            if heard and not is_hallucination(heard, Voicing.of(self._steps)):
+            if heard and not self._is_noise(utterance, heard):
                 self.spoken_until = last_word
-            if self._live and activity.paused and not is_hallucination(utterance.weighed(), Voicing.of(self._steps)):
+            if self._live and activity.paused and not self._is_noise(utterance, utterance.weighed()):
                 utterance.hear_join()
                 self.reporter.pause(activity.speech_end / RATE, self._unfinished)
 
@@ -155,7 +160,7 @@ class Transcriber:
                 utterance.setup.on_frames(utterance.positions, utterance.searches.frames())
             self.reporter.spot(ended=True)
             hypothesis, end = utterance.words(ended=True), min(end, utterance.end)
-            if is_hallucination(hypothesis.words, Voicing.of(self._steps)):
+            if self._is_noise(utterance, hypothesis.words):
                 hypothesis = Hypothesis([])
             utterance.hear_join()
         spoken = hypothesis.words or hypothesis.rejected

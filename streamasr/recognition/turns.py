@@ -6,7 +6,7 @@ from math import inf
 from streamasr.protocol import Event, Seconds, Turn, Word
 from streamasr.text.continued import rewritten, text_of
 from streamasr.text.english.endings import dangles
-from streamasr.text.tokens import STOP
+from streamasr.text.tokens import STOP, capitalised
 
 SURE, DOUBTFUL_WAIT, LONGEST_WAIT = 0.9, 1.4, 2.0
 """A turn ends at once on a closing mark that is this sure, and otherwise so many seconds after its last word."""
@@ -43,7 +43,11 @@ class Turns:
     def hear(self, words: list[Word], joined: list[str], final: bool = False) -> None:
         """Take the utterance's words from a final pass, as written, and how they read with those before."""
         together = self._finals + words
-        self._words = [word for word in rewritten(together, joined[-len(together) :] if self._finals else []) if word.start >= self._told]
+        if self._finals and joined:  # A turn begins with a capital, even if its sentence began before it.
+            opening = together[0].written[:1].isupper()
+            first, *rest = rewritten(together, joined[-len(together) :])
+            together = [*rewritten([first], [capitalised(first.written) if opening else first.written]), *rest]
+        self._words = [word for word in together if word.start >= self._told]
         if final:
             self._finals = self._words
         if self._text:

@@ -195,8 +195,9 @@ class Utterance:
         """Return them with no figures where the language has none in `Word.word`."""
         if not any(FIGURES.search(word.written) for word in words):
             return words
-        hinted = self.language == "en" or self.setup.grammar
-        return as_said(words, self.language, self.searches.spelled() if hinted else [])
+        grammar = self.setup.grammar
+        hint = self.searches.spelled() if self.language == "en" or grammar else []
+        return as_said(words, self.language, hint, grammar.words if grammar else set())
 
     def command(self) -> tuple[bool, bool]:
         """Return whether the words are a sentence of the grammar that cannot go on, and whether they must go on."""

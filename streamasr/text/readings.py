@@ -1,7 +1,7 @@
 """Turns the numbers that a model has written in digits back into the words that were said."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import islice, product
 
 from msgspec.structs import replace
@@ -100,9 +100,12 @@ def divided(word: Word, spoken: str, opening: str, mark: str) -> Iterator[Word]:
         yield Word(part, word.start + at * step, word.start + (at + 1) * step, word.confidence, written)
 
 
-def as_said(words: Sequence[Word], language: str, hint: Sequence[str] = ()) -> list[Word]:
+def as_said(
+    words: Sequence[Word], language: str, hint: Sequence[str] = (), known: Set[str] = frozenset()
+) -> list[Word]:
     """Return `words` with English figures spelled out. Those of other languages stay, unless the `hint` has them in
-    words. hint: what a search that could write no digits made of the same speech, which tells how each was said."""
+    words. hint: what a search that could write no digits made of the same speech, which tells how each was said.
+    known: a grammar's words, which are preferred where the hint does not tell."""
     heard, result, unit = f" {folded(' '.join(hint))} ", list[Word](), ""
     for word, following in zip(words, [*words[1:], None], strict=False):
         if not (unit or FIGURES.search(word.written)) or not (edges := EDGES.fullmatch(word.written)):
@@ -118,7 +121,8 @@ def as_said(words: Sequence[Word], language: str, hint: Sequence[str] = ()) -> l
         else:
             joined = "-" in opening or bool(following and re.match(r"-\d", following.written))
             ways = readings(figure, joined and sum(bool(re.match(r"-\d", one.written)) for one in words) > 1)
-        spoken = max((way for way in ways if f" {folded(way)} " in heard), key=len, default=ways[0])
+        likeliest = next((way for way in ways if set(folded(way).split()) <= known), ways[0])
+        spoken = max((way for way in ways if f" {folded(way)} " in heard), key=len, default=likeliest)
         kept = language != "en" and spoken == ways[0]
         result += [replace(word, word=spoken)] if kept else divided(word, spoken, opening, mark)
     return result

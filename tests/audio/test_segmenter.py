@@ -28,8 +28,10 @@ def test_doubtful_sound_beside_speech_is_given_to_the_model_and_decides_nothing(
 @pytest.mark.parametrize(
     ("evidence", "reason", "held"),
     [
-        (Evidence(samples(29_980), samples(480), samples(2480)), None, None),
-        (Evidence(silence=samples(500)), "endpoint", None),
+        (Evidence(samples(29_980), samples(480), samples(2480), may_end=True), None, None),
+        (Evidence(silence=samples(500), may_end=True), "endpoint", None),
+        (Evidence(silence=samples(1980)), None, None),
+        (Evidence(silence=samples(2000)), "endpoint", None),
         (Evidence(silence=samples(220), complete=True), None, None),
         (Evidence(silence=samples(240), complete=True), "endpoint", None),
         (Evidence(wordless=samples(2500)), "endpoint", None),

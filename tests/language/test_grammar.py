@@ -55,7 +55,7 @@ def test_imports_right_recursion_and_spellings(grammar, tmp_path):
     (tmp_path / "my/places.gram").write_text('grammar my.places; public <city> = "New York" {nyc} | Oslo | <VOID> x;')
     acceptor = grammar("import <my.places.*>; public <go> = gate 12 <NULL> <list>; <list> = <city> [and <list>];")
     written = ["gate", "12", "Oslo", "and", "New York", ""]
-    assert acceptor.match(["gate", "twelve", "oslo", "and", "new", "york"]) == ("go", ["nyc"], written)
+    assert acceptor.match(["gate", "twelve", "oslo", "and", "new", "york"]) == ("go", ["nyc"], written, [])
 
 
 @pytest.mark.parametrize("name", ["coffee.gram", "digits.txt"])

@@ -1,19 +1,37 @@
 import pytest
 
+from streamasr.audio.segmenter import Voicing
 from streamasr.protocol import Word
-from streamasr.recognition.hallucinations import is_hallucination
+from streamasr.recognition.hallucinations import is_hallucination, without_run_on
+from streamasr.search.lattice import Lattice, Span
+from streamasr.units import samples
 
 
 @pytest.mark.parametrize(
-    ("text", "confidence", "peak", "dropped"),
+    ("text", "confidence", "sound_ms", "certainty", "dropped"),
     [
-        ("um mm", 0.2, 1, True),
-        ("okay", 1, 0.5, True),
-        ("and", 0.2, 1, True),
-        ("no", 0.4, 1, False),
-        ("zorvanik", 0.2, 1, False),
-        ("a faint sentence", 1, 0.5, False),
+        ("um mm", 0.2, 500, 1, True),
+        ("mm mm mm", 1, 500, 0.9, True),
+        ("okay", 1, 500, 0.5, True),
+        ("and", 0.2, 500, 1, True),
+        ("yeah", 0.9, 2400, 0.95, True),
+        ("yeah", 0.9, 2400, 1, False),
+        ("no", 0.4, 500, 1, False),
+        ("no", 0.9, 500, 0.7, False),
+        ("zorvanik", 0.2, 500, 1, False),
+        ("a faint sentence", 1, 500, 0.5, False),
     ],
 )
-def test_only_hums_and_faint_scraps_are_dropped(text, confidence, peak, dropped):
-    assert is_hallucination([Word(word, 0, 0, confidence) for word in text.split()], peak) == dropped
+def test_only_hums_and_faint_scraps_are_dropped(text, confidence, sound_ms, certainty, dropped):
+    words = [Word(word, 0, 0, confidence) for word in text.split()]
+    assert is_hallucination(words, Voicing(samples(sound_ms), certainty), least_certainty=0.6) == dropped
+
+
+@pytest.mark.parametrize(("deficit", "expected"), [(0.5, "we are done."), (3.0, "we are done, but")])
+def test_a_word_that_begins_too_late_must_earn_its_place(deficit, expected):
+    def spans(text):
+        return [Span(0, word, 5 * at, 5 * at + 2) for at, word in enumerate(text.split())]
+
+    lattice = Lattice.from_sentences([(spans("we are done, but"), 0.0), (spans("we are done."), -deficit)])
+    assert " ".join(span.word for span in without_run_on(lattice, late_frame=13).best) == expected
+    assert without_run_on(lattice, late_frame=16) == lattice

@@ -18,9 +18,11 @@ BOTH = f"{FIRST} {SECOND}"
 def test_partials_grow_into_a_final_that_does_not_depend_on_them(new_stream):
     audio = AUDIO, quiet(1)
     events = fed(new_stream(live=True), *audio)
-    assert fed(new_stream(live=True), *audio, block=7777, partials=False) == of(Speech | Final, events)
+    unwatched = fed(new_stream(live=True), *audio, block=7777, partials=False)
+    assert of(Speech | Final, unwatched) == of(Speech | Final, events)
+    assert not of(Partial, unwatched)
     assert said(of(Final, events)) == [FIRST, SECOND]
-    first = [event for event in events if event.utterance == 1]
+    first = [event for event in of(Speech | Partial | Final, events) if event.utterance == 1]
     assert [event.topic for event in (*first[:2], *first[-2:])] == ["speech", "partial", "speech", "final"]
     assert len(first[1].words) < 4
     assert max(partial.stable for partial in of(Partial, first)) > 3

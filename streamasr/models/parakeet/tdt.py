@@ -26,6 +26,8 @@ GRID = 20
 """Live, frames are settled so many at a time. Those passes also stand in for refreshes."""
 DEPTHS = Depths(usual=(12, 12, 20), refresh=(), interval=MAX_FRAMES, padding=0)
 PRUNING = Pruning(beam=8.0, max_active=16, lattice_beam=8.0)
+LM_SCALE = 0.55
+"""N-grams make it invent and skip words more readily than a CTC model."""
 ANCHORS = Path(__file__).parent / "anchors"
 
 
@@ -66,7 +68,9 @@ class ParakeetTdt:
         self.identify, self.banned = Identifier(self.languages), cache(self._banned)
         self.anchor = cache(self._anchor)
         decoder = partial(TransducerSearch, network, self.written)
-        self.head = Head(self._vocabulary, PRUNING, Rejection(1.5), decoder, self, partial(TwoStarts, decoder))
+        self.head = Head(
+            self._vocabulary, PRUNING, Rejection(1.5, least_certainty=0.82), decoder, self, partial(TwoStarts, decoder)
+        )
 
     def _anchor(self, language: str) -> np.ndarray:
         encoder, audio = StreamingConformer(self.conformer, DEPTHS, run_alone), read_audio(ANCHORS / f"{language}.opus")
@@ -83,7 +87,7 @@ class ParakeetTdt:
         return np.setdiff1d(np.flatnonzero([*map(is_banned, self.written)]), self.network.blank).astype(np.int32)
 
     def _vocabulary(self, settings: LanguageSettings) -> Pieces:
-        return Pieces(waiting_graph(self.network), self._keys, settings)
+        return Pieces(waiting_graph(self.network), self._keys, settings, LM_SCALE)
 
     def encoder(self, live: bool = False, run_pass: RunPass = run_alone) -> AnchoredEncoder:
         return AnchoredEncoder(self, run_pass)

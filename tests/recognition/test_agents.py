@@ -1,0 +1,80 @@
+"""Commands that are obeyed only as they were said, and turns, on the real model."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from streamasr.protocol import Final, Speech, Turn
+from streamasr.units import RATE
+from tests.support import AUDIO, fed, of, quiet, speech
+
+HOME = str(Path(__file__).parents[2] / "config/examples/home.gram")
+
+
+def timed(stream, *parts):
+    audio = np.concatenate(parts)
+    return [(stream.seconds, event) for at in range(0, audio.size, 320) for event in stream.feed(audio[at : at + 320])]
+
+
+@pytest.mark.parametrize("name", ["dont", "did_you", "ninety"])
+def test_a_command_with_a_word_more_or_another_word_is_rejected(new_stream, name):
+    (final,) = of(Final, fed(new_stream(grammar=HOME), speech(name, pause=2.2)))
+    assert (final.reason, final.text) == ("rejected", "")
+
+
+def test_fillers_pass_and_built_in_rules_give_their_values(new_stream):
+    finals = of(Final, fed(new_stream(grammar=HOME), speech("um_light", "heating", "remind")))
+    assert [(final.rule, final.values) for final in finals] == [
+        ("light", []),
+        ("heat", [21]),
+        ("reminder", ["call Peter on Friday"]),
+    ]
+    assert [final.text for final in finals[::2]] == ["turn on the kitchen light", "remind me to call Peter on Friday"]
+
+
+def test_an_unfinished_command_waits_up_to_two_seconds(new_stream):
+    first, rest = speech("turn_off", pause=0), speech("kitchen", pause=0)
+    events = fed(new_stream(live=True, grammar=HOME), first, quiet(0.9), rest, quiet(1))
+    assert [final.text for final in of(Final, events)] == ["turn off the kitchen light"]
+    assert [turn.text for turn in of(Turn, events)] == ["", "turn off the kitchen light"]
+    (at,) = (at for at, event in timed(new_stream(live=True, grammar=HOME), first, quiet(3)) if event.topic == "final")
+    assert at - first.size / RATE == pytest.approx(2, abs=0.2)
+
+
+def test_a_turn_begins_on_words_and_ends_before_the_final_of_a_finished_sentence(new_stream):
+    audio = speech("question", pause=0)
+    events = timed(new_stream(live=True), quiet(0.5), audio, quiet(1))
+    (began, start), (ended, end), (_, final) = (pair for pair in events if isinstance(pair[1], Turn | Final))
+    assert (start.active, end.active, end.text) == (True, False, "Where did you put the keys?")
+    assert began < 0.5 + 0.65
+    assert ended < 0.5 + audio.size / RATE + 0.4
+    assert (end.start, end.end) == (final.start, final.end)
+
+
+def test_a_turn_lasts_through_a_hesitation(new_stream):
+    events = fed(new_stream(live=True), speech("thinking", pause=1.2), speech("paris", pause=2.2))
+    assert len(of(Final, events)) == 2
+    assert [turn.text for turn in of(Turn, events)] == ["", "I think we should send it to the office in Paris."]
+
+
+def test_an_unfinished_turn_ends_after_two_seconds_or_at_a_flush_and_a_cancelled_one_has_no_text(new_stream):
+    audio = speech("thinking", pause=0)
+    (at, turn) = [pair for pair in timed(new_stream(live=True), audio, quiet(3)) if isinstance(pair[1], Turn)][-1]
+    assert (turn.active, at - turn.end) == (False, pytest.approx(2, abs=0.03))
+    for command, text in ("flush", turn.text), ("cancel", ""):
+        fed(stream := new_stream(live=True), audio, quiet(0.8))
+        assert [(turn.active, turn.text) for turn in of(Turn, getattr(stream, command)())] == [(False, text)]
+
+
+def test_sound_that_passes_for_speech_begins_no_turn(new_stream):
+    rng, backwards = np.random.default_rng(0), np.tile(AUDIO[::-1], 2)
+    babble = sum(backwards[at : at + 2 * RATE] for at in rng.integers(0, AUDIO.size, 12)) / 30
+    events = fed(new_stream(live=True), quiet(0.5), babble, quiet(2.5))
+    assert of(Speech, events)
+    assert not of(Turn, events)
+
+
+def test_a_turn_holds_nothing_from_before_the_wake_phrase(new_stream):
+    events = fed(new_stream(live=True, wake="hey jarvis"), speech("question", "jarvis"), quiet(1))
+    assert [turn.text.lower().rstrip(".") for turn in of(Turn, events)] == ["", "turn off the kitchen light"]
