@@ -14,8 +14,9 @@ DRIFT = 0.3
 
 def repeats(words: list[Word], before: list[Word], moment: Seconds) -> int:
     """Count the leading `words` that repeat those heard `before` a cut at `moment`. A model squeezes its last words
-    in early when the audio stops short, so they are matched by their text and not by their times."""
-    near = [word.word for word in words if word.start < moment + DRIFT]
+    in early when the audio stops short, and may guess the next, so
+    they are matched by their text and not by their times."""
+    near = [word.word for word in words[: 1 + sum(word.start < moment + DRIFT for word in words)]]
     matches = SequenceMatcher(None, near, [word.word for word in before], autojunk=False).get_matching_blocks()
     return max([sum(word.end < moment - DRIFT for word in words), *(at + size for at, _, size in matches if size)])
 

@@ -11,13 +11,12 @@ from streamasr.recognition.commands import write_command
 from streamasr.recognition.gate import Gate
 from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.stability import count_stable
-from streamasr.recognition.turns import LONGEST_WAIT, Turns, wait_after
+from streamasr.recognition.turns import BACKCHANNELS, LONGEST_WAIT, Turns, wait_after
 from streamasr.recognition.utterance import Utterance
 from streamasr.recognition.writer import Writer
 from streamasr.search.lattice import POSTERIOR_SCALE
 from streamasr.search.saving import save_lattice
 from streamasr.text.continued import rewritten, text_of
-from streamasr.text.english.fillers import FILLERS
 from streamasr.text.rules import Rules
 from streamasr.units import RATE
 
@@ -84,7 +83,7 @@ class Reporter:
         """guessed: a word that ends less than this before the audio does is a guess, and is not shown.
         clear: the detector is so sure of speech that even a guess confirms it."""
         words, heard = self._public(words), self._utterance.end / RATE
-        spoken = [word for word in words if word.word not in FILLERS]
+        spoken = [word for word in words if word.word not in BACKCHANNELS]
         if spoken and (clear or len(spoken) >= SURE_WORDS):
             self.turns.begin(spoken[-1].start, self._onset)
         words = [word for word in words if word.end <= heard - guessed or not guessed]

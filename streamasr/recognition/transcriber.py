@@ -8,14 +8,14 @@ from streamasr.language.spoken_language import is_sentence
 from streamasr.models.encoding import Encoding, View
 from streamasr.protocol import Reason, Seconds, Word
 from streamasr.recognition.budget import Budget
-from streamasr.recognition.dropouts import dropouts
+from streamasr.recognition.dropouts import LONG_ENOUGH, LOUD_TAIL, dropouts
 from streamasr.recognition.gate import Gate
 from streamasr.recognition.hallucinations import is_hallucination
 from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.joins import Join
 from streamasr.recognition.reporter import Reporter
 from streamasr.recognition.setup import Setup
-from streamasr.recognition.utterance import Utterance
+from streamasr.recognition.utterance import Onset, Utterance
 from streamasr.units import RATE, samples
 
 LOOKAHEAD_FRAMES = 25
@@ -73,9 +73,10 @@ class Transcriber:
         if setup.grammar and not self._cut_for:  # Heard again after a flush, a command would be obeyed twice.
             self._next_frame = max(self._next_frame, self._encoding.frame_from(self._gate.cut_at * RATE))
         self._onset = self.onset(activity)
+        onset = Onset(self._onset, 0 if self._cut_for else activity.doubt_start)
         join = self._join if self.first_needed > self._encoding.first else None
         self.utterance = utterance = Utterance(
-            setup, self._encoding, self.first_needed, self._onset, join, self.language(setup)
+            setup, self._encoding, self.first_needed, onset, join, self.language(setup)
         )
         self._wordless, self._cut_for = 0, None
         self._complete = self._unfinished = False
@@ -146,13 +147,14 @@ class Transcriber:
         if reason != "cancelled":
             self.search(activity, view, activity.position + LOOKAHEAD_FRAMES * self._encoding.timing.frame)
             if self._encoding.timing.revises:
-                for stretch in dropouts(
+                for start, until in dropouts(
                     utterance.heard(),
                     self._steps,
                     utterance.start,
                     utterance.end,
                 ):
-                    utterance.recover(*stretch)
+                    if not utterance.recover(start, until) and until - start > LONG_ENOUGH + LOUD_TAIL:
+                        utterance.recover(start + LOUD_TAIL, until)
             if cut_at is not None:
                 utterance.cut(cut_at)
             utterance.settle_language()

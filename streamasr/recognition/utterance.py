@@ -4,6 +4,7 @@ from bisect import bisect
 from collections.abc import Sequence
 from functools import partial
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from streamasr.models.encoding import Encoding, View
 from streamasr.models.model import Timing
 from streamasr.models.searches import Searches
 from streamasr.protocol import Word
-from streamasr.recognition.hallucinations import LAST_WORD, without_run_on
+from streamasr.recognition.hallucinations import EARLIEST, LAST_WORD, within_speech
 from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.joins import Join
 from streamasr.recognition.rejection import judge
@@ -27,6 +28,13 @@ from streamasr.units import RATE, Floats, samples
 LAST_SETTLED = MAX_LENGTH - samples(3000)
 """An overlong utterance is cut between two words, which must be found among frames that the search can take back."""
 FEWEST_RECOVERED, FIRST_WORD = 2, samples(400)
+
+
+class Onset(NamedTuple):
+    """Where an utterance's speech begins, and where the sound does that may be part of it."""
+
+    speech: int
+    sound: int
 
 
 def timed_words(lattice: Lattice, timing: Timing, positions: Sequence[int], start: int, end: int) -> list[Word]:
@@ -51,13 +59,13 @@ class Utterance:
     """
 
     def __init__(
-        self, setup: Setup, encoding: Encoding, first: int, onset: int, join: Join | None, language: str
+        self, setup: Setup, encoding: Encoding, first: int, onset: Onset, join: Join | None, language: str
     ) -> None:
         self.setup, self.first, self.language = setup, first, language
         self._encoding, self._join = encoding, join
-        due = (onset + FIRST_WORD - encoding.position(first)) // encoding.timing.frame
+        due = (onset.speech + FIRST_WORD - encoding.position(first)) // encoding.timing.frame
         self._earlier = Earlier(join.decoder, due) if join else None
-        self._expected = language
+        self._expected, self._sound_start = language, onset.sound
         self._scripts = self._any_scripts = None if setup.follows_language else scripts_for(language, sentence=True)
         self.start = self.end = self._speech_end = encoding.position(first)
         self.positions: list[int] = []
@@ -100,18 +108,19 @@ class Utterance:
         before, self.searches = self.searches.words, self._new_searches()
         self._search(frames, before.settled_frames, before.pruning)
 
-    def recover(self, start: int, end: int) -> None:
+    def recover(self, start: int, end: int) -> bool:
         """Encode the audio between two positions on its own, and take those frames if they give more words."""
         timing, frames, words = self._encoding.timing, self.searches.frames(), len(self.heard())
         first, last = (sum(at < position for at in self.positions) for position in (start, end))
         last = min(last, first + timing.window // timing.frame)
         if first >= last or self.positions[last - 1] - self.positions[first] != (last - first - 1) * timing.frame:
-            return  # It spans segments, each of which has been heard on its own.
+            return False  # It spans segments, each of which has been heard on its own.
         stretch = self.positions[first], self.positions[last - 1] + timing.frame
         alone = self._encoding.alone(*stretch, self.language)[: last - first]
         self._search_again(np.concatenate([frames[:first], alone, frames[first + len(alone) :]]))
-        if len(self.heard()) < words + (FEWEST_RECOVERED if words else 1):
+        if not (better := len(self.heard()) >= words + (FEWEST_RECOVERED if words else 1)):
             self._search_again(frames)
+        return better
 
     def settle_language(self) -> None:
         """Search again if the words are too few to be in another script, or mix theirs."""
@@ -176,8 +185,10 @@ class Utterance:
         # Pruning may have left no path at a word's end, which only a grammar takes for an answer.
         if not lattice and not (ended and restricted):
             lattice = decoder.leading()
-        if lattice and self._speech_end + POST_ROLL // 2 <= self.end and setup.model.head.multilingual:
-            lattice = without_run_on(lattice, bisect(self.positions, self._speech_end - LAST_WORD))
+        if lattice and setup.model.head.multilingual:
+            paused = self._speech_end + POST_ROLL // 2 <= self.end
+            late = bisect(self.positions, self._speech_end - LAST_WORD if paused else self.end)
+            lattice = within_speech(lattice, range(bisect(self.positions, self._sound_start - EARLIEST - 1), late))
         found, words = lattice, list[Word]()
         if lattice:
             if ended and decoder is searches.words:

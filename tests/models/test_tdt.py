@@ -60,6 +60,7 @@ def test_a_beam_of_one_is_the_greedy_output_of_transformers(recognizer):
     transformers, torch = pytest.importorskip("transformers"), pytest.importorskip("torch")
     reference = transformers.ParakeetForTDT.from_pretrained(DEFAULT[0], revision=DEFAULT[1], dtype="float32")
     audio, model = np.concatenate([speech("question", pause=0.3), AUDIO]), recognizer.model
+    audio += quiet(20)[: audio.size]  # We count digital silence otherwise than the reference does.
     features = transformers.ParakeetFeatureExtractor(feature_size=128)(audio, sampling_rate=RATE, return_tensors="pt")
     with torch.inference_mode():
         labels = (

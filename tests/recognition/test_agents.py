@@ -34,10 +34,10 @@ def test_fillers_pass_and_built_in_rules_give_their_values(new_stream):
 
 
 def test_an_unfinished_command_waits_up_to_two_seconds(new_stream):
-    first, rest = speech("turn_off", pause=0), speech("kitchen", pause=0)
+    first, rest = speech("timer", pause=0), speech("minutes", pause=0)
     events = fed(new_stream(live=True, grammar=HOME), first, quiet(0.9), rest, quiet(1))
-    assert [final.text for final in of(Final, events)] == ["turn off the kitchen light"]
-    assert [turn.text for turn in of(Turn, events)] == ["", "turn off the kitchen light"]
+    assert [final.text for final in of(Final, events)] == ["set a timer for ten minutes"]
+    assert [turn.text for turn in of(Turn, events)] == ["", "set a timer for ten minutes"]
     (at,) = (at for at, event in timed(new_stream(live=True, grammar=HOME), first, quiet(3)) if event.topic == "final")
     assert at - first.size / RATE == pytest.approx(2, abs=0.2)
 
@@ -77,4 +77,4 @@ def test_sound_that_passes_for_speech_begins_no_turn(new_stream):
 
 def test_a_turn_holds_nothing_from_before_the_wake_phrase(new_stream):
     events = fed(new_stream(live=True, wake="hey jarvis"), speech("question", "jarvis"), quiet(1))
-    assert [turn.text.lower().rstrip(".") for turn in of(Turn, events)] == ["", "turn off the kitchen light"]
+    assert [turn.text.lower().rstrip(".") for turn in of(Turn, events)] == ["", "turn on the kitchen light"]

@@ -2,7 +2,7 @@ import pytest
 
 from streamasr.audio.segmenter import Voicing
 from streamasr.protocol import Word
-from streamasr.recognition.hallucinations import is_hallucination, without_run_on
+from streamasr.recognition.hallucinations import is_hallucination, within_speech
 from streamasr.search.lattice import Lattice, Span
 from streamasr.units import samples
 
@@ -13,7 +13,8 @@ from streamasr.units import samples
         ("um mm", 0.2, 500, 1, True),
         ("mm mm mm", 1, 500, 0.9, True),
         ("okay", 1, 500, 0.5, True),
-        ("and", 0.2, 500, 1, True),
+        ("and", 0.2, 500, 0.9, True),
+        ("to", 0.2, 500, 1, False),
         ("yeah", 0.9, 2400, 0.95, True),
         ("yeah", 0.9, 2400, 1, False),
         ("no", 0.4, 500, 1, False),
@@ -33,5 +34,5 @@ def test_a_word_that_begins_too_late_must_earn_its_place(deficit, expected):
         return [Span(0, word, 5 * at, 5 * at + 2) for at, word in enumerate(text.split())]
 
     lattice = Lattice.from_sentences([(spans("we are done, but"), 0.0), (spans("we are done."), -deficit)])
-    assert " ".join(span.word for span in without_run_on(lattice, late_frame=13).best) == expected
-    assert without_run_on(lattice, late_frame=16) == lattice
+    assert " ".join(span.word for span in within_speech(lattice, range(13)).best) == expected
+    assert within_speech(lattice, range(16)) == lattice

@@ -98,7 +98,7 @@ def test_the_saved_lattice_holds_the_final_as_its_best_path(new_stream, tmp_path
 
 
 def test_alignment_times_the_given_words_even_where_they_differ(recognizer):
-    heard = [word for final in recognizer.transcribe(AUDIO) for word in final.words]
+    heard = [word for final in of(Final, fed(recognizer.stream(live=False), AUDIO, quiet(1))) for word in final.words]
     aligned = align(recognizer, [AUDIO], f"{FIRST.replace('screen', 'Scream')}. {SECOND}!").words
     assert [word.word for word in aligned] == f"{FIRST.replace('screen', 'scream')} {SECOND}".split()
     assert [word.start for word in aligned] == pytest.approx([word.start for word in heard], abs=0.1)

@@ -18,11 +18,8 @@ def test_a_sentence_goes_on_after_a_pause_to_think(new_stream):
     assert [final.text for final in join_continued(finals)] == ["I think we should send it to the office in Paris."]
 
 
-def test_a_number_goes_on_after_a_pause(new_stream, recognizer):
-    audio = speech("invoice")
-    five = next(word for word in next(recognizer.transcribe(audio)).words if word.word == "five")
-    at = int(five.start * 16_000)
-    finals = of(Final, fed(new_stream(), audio[:at], audio[-16_000:], audio[at:]))
+def test_a_number_goes_on_after_a_pause(new_stream):
+    finals = of(Final, fed(new_stream(), speech("twenty", "dollars")))
     assert len(finals) == 2
     assert [final.text for final in join_continued(finals)] == [INVOICE]
 
