@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 from streamasr.errors import StreamasrError
 
 Seconds = float
-Reason = Literal["endpoint", "flush", "max_length", "no_speech", "rejected", "cancelled"]
+Reason = Literal["endpoint", "flush", "max_length", "speaker_change", "no_speech", "rejected", "cancelled"]
 State = Literal["loading", "listening", "paused", "asleep", "no_signal", "no_device", "stopped"]
 LOCAL_STREAM = "mic"
 LEASE = "lease "

@@ -16,9 +16,11 @@ from streamasr.textfiles import read_text
 FILES = "hotwords", "grammar", "keywords", "lm", "rescore_lm", "dictionary", "lattices", "key"
 """In a settings file, these paths start from its folder."""
 NEED_RESTART = (
-    *("model", "threads", "device", "input", "track", "microphone", "history"),
+    *("model", "threads", "device", "input", "track", "microphone", "history", "speakers"),
     *("pub", "control", "streams", "wyoming", "zeroconf", "websocket", "secure", "origins"),
 )
+MOST_SPEAKERS = 32
+SPEAKERS = "off", "auto", "channels", *map(str, range(1, MOST_SPEAKERS + 1))
 Preset = Literal["battery", "balanced", "fastest"]
 Search = Literal["viterbi", "stack", "forward-backward", "exact", "word-dependent", "lattice"]
 
@@ -62,6 +64,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     dictionary: Annotated[str, about("FILE", "more words and their phones, for a model of phones")] = ""
     reject: Annotated[bool, about("", "with a trained model, reject speech that it was not taught")] = True
     lattices: Annotated[str, about("FOLDER", "save each utterance's lattice there, as SLF and SVG")] = ""
+    speakers: Annotated[int | str, about("N|auto|channels", "label who speaks, by voice or by a file's channels")] = (
+        "off"
+    )
     punctuation: Annotated[bool, about("", "add commas, stops and question marks")] = True
     capitals: Annotated[bool, about("", "capitalise sentences and names")] = True
     numbers: Annotated[bool, about("", "write numbers, money, times and dates in digits")] = True
@@ -123,6 +128,10 @@ class Settings(Struct, frozen=True, kw_only=True):
                 raise StreamasrError(f"bad value for '{field.name}': {error}") from error
             if isinstance(value := getattr(self, field.name), str) and "\0" in value:
                 raise StreamasrError(f"bad value for '{field.name}': it holds a NUL")
+        if str(self.speakers) not in SPEAKERS:
+            raise StreamasrError(
+                f"bad value {self.speakers!r} for 'speakers': use off, auto, channels, or 1 to {MOST_SPEAKERS}"
+            )
 
 
 FIELDS = msgspec.structs.fields(Settings)

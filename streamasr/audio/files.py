@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, groupby
+from math import prod
 from pathlib import Path
 from typing import cast
 
@@ -52,26 +53,29 @@ def form_of(item: av.AudioFrame | float) -> tuple[int, str, str] | None:
     return (item.rate, item.layout.name, item.format.name) if isinstance(item, av.AudioFrame) else None
 
 
-def converted(frames: Iterator[av.AudioFrame]) -> Iterator[Floats]:
-    """Yield frames of one form as 16 kHz mono."""
+def converted(frames: Iterator[av.AudioFrame], apart: bool) -> Iterator[Floats]:
+    """Yield frames of one form at 16 kHz: as mono, or with their channels `apart`."""
     first, to_floats = next(frames), av.AudioResampler("flt", frame_size=BLOCK)
-    resampler = soxr.ResampleStream(first.rate, RATE, 1)
+    channels = [first.layout.nb_channels] if apart else []
+    resampler = soxr.ResampleStream(first.rate, RATE, prod(channels))
     mixer = Mixer(first.rate, [channel.name for channel in first.layout.channels])
     for block in (block for frame in chain([first], frames, [None]) for block in to_floats.resample(frame)):
-        yield resampler.resample_chunk(mixer.mono(block.to_ndarray().reshape(block.samples, -1)))
-    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+        audio = cast(Floats, block.to_ndarray().reshape(block.samples, -1))
+        yield resampler.resample_chunk(audio if apart else mixer.mono(audio))
+    yield resampler.resample_chunk(np.zeros((0, *channels), np.float32), last=True)
 
 
-def read_timed(path: Media, track: int = 0, warn: Warn = log.warning) -> Iterator[Floats | Lost]:
+def read_timed(path: Media, track: int = 0, warn: Warn = log.warning, apart: bool = False) -> Iterator[Floats | Lost]:
     """Yield an audio track as 16 kHz mono, on the file's own clock. A long stretch with no sound comes as `Lost`.
 
     track: counted from 1, or 0 for the default. warn: told of damage that was passed over, and of a choice of tracks.
+    apart: yield (samples, channels) instead, and all silence as `Lost`.
     """
     with reading(path):
         for form, run in groupby(Timeline(path, track, warn), form_of):
             if form:
-                yield from converted(cast(Iterator[av.AudioFrame], run))
-            elif (seconds := sum(cast(Iterator[float], run))) > SKIPPED_SECONDS:
+                yield from converted(cast(Iterator[av.AudioFrame], run), apart)
+            elif (seconds := sum(cast(Iterator[float], run))) > SKIPPED_SECONDS or apart:
                 yield Lost(seconds, "timestamps")
             else:
                 yield from silence(seconds)

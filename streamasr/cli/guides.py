@@ -71,8 +71,9 @@ GUIDES = {
             "transcribe talk.mp3": "print the text",
             "transcribe talk.mp4 --out talk.srt": "subtitles",
             "transcribe *.wav --out texts/": "a file for each",
+            "transcribe interview.m4a --speakers auto": "who said what",
         },
-        ("language", "hotwords"),
+        ("language", "speakers", "hotwords"),
     ),
     "words": Guide(
         "teach it your own names and terms, for good",

@@ -43,7 +43,7 @@ class Display:
         elif isinstance(event, Final):
             self.partial = None
             if event.text:
-                print(event.text, flush=True)
+                print(describe(event), flush=True)
         elif isinstance(event, Gap | Keyword):
             print(f"{event.topic}: {describe(event)}", file=sys.stderr)
         elif isinstance(event, Status) and event.state != self._state:

@@ -23,7 +23,7 @@ HEADINGS = {
     "listening": (*LISTENING, "endpoint", "paused"),
     "the model": MODEL,
     "your own words": WORDS,
-    "written text": (*TEXT, "early_punctuation"),
+    "written text": (*TEXT, "early_punctuation", "speakers"),
     "serving others": SERVING,
     "the daemon": (*SOCKETS, "history"),
     "the search": SEARCH,

@@ -57,10 +57,10 @@ def build_parser() -> ArgumentParser:
         subparser.usage = f"%(prog)s [options] {operands}".strip()
         return subparser
 
-    listen = command("listen", "", *LIVE, "key")
+    listen = command("listen", "", *LIVE, "speakers", "key")
     listen.add_argument("--remote", metavar="ENDPOINT", help="have the daemon with these --streams do the work")
     listen.add_argument("--publish", metavar="NAME", help="with --remote, let its subscribers see this stream")
-    serve = command("serve", "", *LIVE, "pub", "control", *SERVING, "history", "paused")
+    serve = command("serve", "", *LIVE, "speakers", "pub", "control", *SERVING, "history", "paused")
     subscribe = command("subscribe", "[TOPIC ...]", *SOCKETS)
     subscribe.add_argument("topics", nargs="*", metavar="TOPIC", help=f"any of {', '.join(EVENTS)} (default: all)")
     subscribe.add_argument("--json", action="store_true", help="print each event as a line of JSON")
@@ -68,7 +68,7 @@ def build_parser() -> ArgumentParser:
     ctl = command("ctl", "ACTION", *SOCKETS)
     ctl.add_argument("action", choices=ACTIONS, metavar="ACTION", help=SUPPRESS)
     ctl.add_argument("--json", action="store_true", help="print the answer as JSON")
-    transcribe = command("transcribe", "FILE ...", *RECOGNITION)
+    transcribe = command("transcribe", "FILE ...", *RECOGNITION, "speakers")
     transcribe.add_argument("files", nargs="+", metavar="FILE", help="audio or video, or - for 16 kHz mono s16le")
     transcribe.add_argument("--format", choices=["text", "json", "srt", "vtt"], help="(default: by --out, or text)")
     transcribe.add_argument("--out", metavar="PATH", help="a .txt, .json, .srt or .vtt file, or a folder for one each")

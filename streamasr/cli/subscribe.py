@@ -5,12 +5,15 @@ import msgspec
 
 from streamasr.client import Client, Disconnected, Missed
 from streamasr.protocol import Event, Final, Gap, Keyword, Partial, Speech, Status, Turn
+from streamasr.text.formats.sentences import label
 
 
 def describe(event: Event) -> str:
     match event:
-        case Partial() | Final():
+        case Partial():
             return event.text
+        case Final():
+            return event.text and label(event.speaker) + event.text
         case Keyword():
             return event.phrase
         case Speech():

@@ -17,6 +17,7 @@ from streamasr.outputs import Outputs, is_stream
 from streamasr.protocol import Final, Sequencer
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.search.saving import unused_name
+from streamasr.settings import Settings
 from streamasr.text.formats.cutting import Layout
 from streamasr.text.formats.paragraphs import paragraphs
 from streamasr.text.formats.subtitles import subtitles
@@ -29,12 +30,13 @@ def printable(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
-def tracked_blocks(name: str, track: int, progress: Progress) -> Iterator[Floats | Lost]:
+def tracked_blocks(name: str, settings: Settings, progress: Progress) -> Iterator[Floats | Lost]:
     task, empty = progress.add_task(escape(printable(name)), total=None if name == "-" else duration(Path(name))), True
+    apart = settings.speakers == "channels"
     try:
-        for block in read_pcm(0) if name == "-" else read_timed(Path(name), track, warn):
+        for block in read_pcm(0) if name == "-" else read_timed(Path(name), settings.track, warn, apart):
             yield block
-            progress.advance(task, block.seconds if isinstance(block, Lost) else block.size / RATE)
+            progress.advance(task, block.seconds if isinstance(block, Lost) else len(block) / RATE)
             empty = False
     finally:
         progress.remove_task(task)
@@ -101,7 +103,7 @@ def run(arguments: Namespace) -> int:
     recognizer, status = Recognizer(settings), int(len(jobs) < len(names))
     with progress_bar() as progress:
         for name, path in jobs:
-            blocks = tracked_blocks(name, settings.track, progress)
+            blocks = tracked_blocks(name, settings, progress)
             finals = recognizer.transcribe(blocks, lattice_name(name, settings.lattices))
             lines = formatted(finals, printable(name), form, len(names) > 1 and not path, arguments)
             try:

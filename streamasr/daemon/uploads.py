@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from streamasr.audio.files import read_timed
 from streamasr.audio.media import InMemory
-from streamasr.audio.ring import Lost
 from streamasr.audio.timestamps import Warn
 from streamasr.daemon.channel import lower_priority
 from streamasr.nn.scheduler import Scheduler
-from streamasr.protocol import Event, Final, Seconds
+from streamasr.protocol import Final, Seconds
+from streamasr.recognition.recording import open_recording
 from streamasr.recognition.setup import Setup
-from streamasr.recognition.stream import Options, Stream
+from streamasr.recognition.stream import Options
 
 
 class Step(NamedTuple):
@@ -30,7 +30,7 @@ class Uploads:
     streams, and a short one does not wait for the end of a long one. `counts` are for metrics."""
 
     def __init__(self, scheduler: Scheduler, counts: Counter[str], threads: int) -> None:
-        self._options = Options("upload", live=False, reads_on=True, run_pass=partial(scheduler.run, bulk=True))
+        self._options = Options("upload", run_pass=partial(scheduler.run, bulk=True))
         self._counts = counts
         self._threads = ThreadPoolExecutor(threads, "uploads", lower_priority)
 
@@ -43,11 +43,7 @@ class Uploads:
             yield step
 
     def _steps(self, file: InMemory, setup: Setup, warn: Warn) -> Iterator[Step]:
-        stream = Stream(setup, self._options)
-
-        def step(events: list[Event]) -> Step:
-            return Step([event for event in events if isinstance(event, Final) and event.words], stream.seconds)
-
+        recording = open_recording(setup, self._options)
         for block in read_timed(file, warn=warn):
-            yield step(stream.skip(block.seconds) if isinstance(block, Lost) else stream.feed(block))
-        yield step(stream.flush())
+            yield Step(recording.feed(block), recording.seconds)
+        yield Step(recording.finish(), recording.seconds)

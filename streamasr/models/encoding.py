@@ -11,6 +11,7 @@ import numpy as np
 from streamasr.audio.detector import STEP
 from streamasr.audio.segmenter import MAX_LENGTH
 from streamasr.models.model import Frames, StreamingEncoder, Timing
+from streamasr.speakers.log import VoiceLog
 from streamasr.units import Floats
 
 SHORTEST = 2 * STEP
@@ -30,9 +31,13 @@ class Encoding:
     frames from number `first` on. Those before number `oldest` are gone.
 
     final: the view after the last final pass. latest: that after the last pass of either kind.
+    voices: where final passes' frames are also kept, if speakers are to be told apart.
     """
 
-    def __init__(self, new_encoder: Callable[[], StreamingEncoder], timing: Timing) -> None:
+    def __init__(
+        self, new_encoder: Callable[[], StreamingEncoder], timing: Timing, voices: VoiceLog | None = None
+    ) -> None:
+        self.voices = voices
         self._new_encoder, self._encoder, self.timing = new_encoder, new_encoder(), timing
         self._steps: deque[Floats] = deque(maxlen=(MAX_LENGTH + 2 * timing.window) // STEP)
         self.final = self.latest = View([])
@@ -102,6 +107,8 @@ class Encoding:
     def _store(self, new: Frames, heard: int) -> None:
         old, self._size = self.latest, new.values.shape[1]
         rows = [(self.position(number), row) for number, row in enumerate(new.values, old.settled)]
+        if self.voices and new.lower is not None:
+            self.voices.store([at + self.timing.frame // 2 for at, _ in rows], new.lower)
         self.latest = View(old.frames[: old.settled - self.oldest] + rows, old.settled + new.settled, heard)
 
     def settle_all(self) -> None:

@@ -95,10 +95,10 @@ class FramewiseEncoder:
         before, heard, reach = len(self._features), self._extract(), self._stages.reach
         self._normalise_blocks(heard)
         if not self._stages.costly:
-            values, settled = self._encode(heard)
+            values, settled, _ = self._encode(heard)
             return Frames(values[: max(settled, len(values) - reach)], settled)
         end = min(len(self._normalised), self._settled + reach + heard - before + CATCH_UP_FRAMES)
-        values, settled = self._encode(max(min(1, heard), end))
+        values, settled, _ = self._encode(max(min(1, heard), end))
         return Frames(values[:settled], settled)
 
     def final_pass(self, end: int) -> Frames:

@@ -9,6 +9,7 @@ from streamasr.nn.scheduler import RunPass, run_alone
 from streamasr.search.pruning import Pruning
 from streamasr.search.space import Decoder, Earlier, NewDecoder, Space
 from streamasr.search.viterbi import Viterbi
+from streamasr.speakers.voices import Projection
 from streamasr.units import Floats, Ints
 
 
@@ -16,10 +17,12 @@ class Frames(NamedTuple):
     """values: (frames, size) for all frames not settled before. The first `settled` will not change again.
 
     Only the model's own decoder knows what they hold: scores of units, features, or samples.
+    lower: from a final pass, and until the next pass, what the head's `projection` takes for each of them.
     """
 
     values: Floats
     settled: int
+    lower: Floats | None = None
 
 
 class StreamingEncoder(Protocol):
@@ -99,6 +102,7 @@ class Head(NamedTuple):
     """How words are found in an encoder's frames.
 
     following: makes the decoder for frames that go straight on from an earlier decoder's, if its words matter.
+    projection: tells speakers apart, if one was fitted to this model.
     """
 
     vocabulary: Callable[[LanguageSettings], Vocabulary]
@@ -107,6 +111,7 @@ class Head(NamedTuple):
     decoder: NewDecoder = Viterbi
     multilingual: Multilingual | None = None
     following: Callable[[Space, Pruning, Earlier], Decoder] | None = None
+    projection: Projection | None = None
 
 
 class AcousticModel(Protocol):

@@ -15,6 +15,7 @@ from streamasr.models.catalogue import load_model
 from streamasr.models.model import AcousticModel
 from streamasr.protocol import Event, Final
 from streamasr.recognition.gate import Gate
+from streamasr.recognition.recording import Recording, open_recording
 from streamasr.recognition.setup import build_setup
 from streamasr.recognition.stream import Options, Stream
 from streamasr.settings import Settings
@@ -27,6 +28,12 @@ def played(stream: Stream, blocks: Iterable[Floats | Lost]) -> Iterator[Event]:
     for block in blocks:
         yield from stream.skip(block.seconds) if isinstance(block, Lost) else stream.feed(block)
     yield from stream.flush()
+
+
+def heard(recording: Recording, blocks: Iterable[Floats | Lost]) -> Iterator[Final]:
+    for block in blocks:
+        yield from recording.feed(block)
+    yield from recording.finish()
 
 
 class Recognizer:
@@ -52,11 +59,14 @@ class Recognizer:
         return Stream(self.setup, Options(name or time.strftime(DATED), live), gate)
 
     def transcribe(self, audio: str | Path | Iterable[Floats | Lost], name: str = "") -> Iterator[Final]:
-        """Yield the finals that have words in a file, or in blocks of 16 kHz mono samples."""
-        stream = Stream(self.setup, Options(name or time.strftime(DATED), live=False, reads_on=True))
-        blocks = read_timed(Path(audio), self.settings.track) if isinstance(audio, str | Path) else audio
-        events = played(stream, [blocks] if isinstance(blocks, np.ndarray) else blocks)
-        finals = (event for event in events if isinstance(event, Final) and event.words)
+        """Yield the finals that have words in a file, or in blocks of 16 kHz mono samples.
+
+        With `speakers`, they all come at the end. For its `channels`, blocks are (samples, channels).
+        """
+        recording = open_recording(self.setup, Options(name or time.strftime(DATED)))
+        if isinstance(audio, str | Path):
+            audio = read_timed(Path(audio), self.settings.track, apart=self.settings.speakers == "channels")
+        finals = heard(recording, [audio] if isinstance(audio, np.ndarray) else audio)
         return (replace(final, utterance=number) for number, final in enumerate(finals, 1))
 
     def _compile_kernels(self) -> None:

@@ -1,6 +1,7 @@
 """Turns what the searches find into events, as far as the gate lets it."""
 
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 
@@ -16,6 +17,8 @@ from streamasr.recognition.utterance import Utterance
 from streamasr.recognition.writer import Writer
 from streamasr.search.lattice import POSTERIOR_SCALE
 from streamasr.search.saving import save_lattice
+from streamasr.speakers.live import LiveLabeller
+from streamasr.speakers.log import VoiceLog
 from streamasr.text.continued import rewritten, text_of
 from streamasr.text.rules import Rules
 from streamasr.units import RATE
@@ -27,8 +30,10 @@ KEYWORD_CONFIDENCE = 0.5
 class Reporter:
     """An utterance is announced, and so gets a number and is owed a final, once the gate is open for it."""
 
-    def __init__(self, name: str, gate: Gate, live: bool) -> None:
+    def __init__(self, name: str, gate: Gate, live: bool, voices: VoiceLog | None) -> None:
         self._name, self._gate = name, gate
+        self._voices = voices
+        self._labeller: LiveLabeller | None = None
         self._events: list[Event] = []
         self._count, self._writer = 0, Writer()
         self.turns = Turns(self._events.append if live else lambda _: None)
@@ -139,7 +144,7 @@ class Reporter:
         elif not words:
             final = Final(self._count, "rejected" if hypothesis.rejected else "no_speech", self._onset, end)
         if self._announced:
-            self._events += Speech(self._count, False, self._onset, end), final
+            self._publish(self._labelled(final), end)
         self.turns.hear(final.words if words and not cancelled else [], final.joined if words else [], final=True)
         if cancelled or reason == "flush" or (reason == "endpoint" and not paused):
             self.turns.end(end, cancelled)
@@ -148,6 +153,20 @@ class Reporter:
         if cancelled or not self._announced:
             self._writer.before = []
         return not cancelled and bool(words or self._keywords)
+
+    def _labelled(self, final: Final) -> list[Final]:
+        if not (self._voices and final.words) or self._setup.speakers == "off":
+            return [final]
+        self._labeller = self._labeller or LiveLabeller(self._setup.speaker_count)
+        return self._labeller.label(final, self._voices.voices(final.words))
+
+    def _publish(self, finals: list[Final], end: Seconds) -> None:
+        """Where the speaker changes, one utterance ends and another begins."""
+        for final, following in pairwise(finals):
+            self._events += Speech(self._count, False, self._onset, final.end), replace(final, utterance=self._count)
+            self._announced = False
+            self._announce(following.start)
+        self._events += Speech(self._count, False, self._onset, end), replace(finals[-1], utterance=self._count)
 
     def _spoken_final(self, hypothesis: Hypothesis, words: list[Word], reason: Reason) -> Final:
         setup, confidence = self._setup, fmean(word.confidence for word in words)

@@ -23,6 +23,7 @@ from streamasr.recognition.schedule import Schedule
 from streamasr.search.pruning import Pruning
 from streamasr.search.settings import SearchSettings, choose_pruning
 from streamasr.settings import Settings
+from streamasr.speakers.voices import Projection
 from streamasr.text.rules import Rules, TextSettings
 from streamasr.text.spoken import sayable
 from streamasr.text.tokens import Replacements
@@ -55,6 +56,21 @@ class Setup(NamedTuple):
     language: str
     follows_language: bool
     on_frames: Callable[[list[int], Floats], None] | None = None
+    speakers: str = "off"
+
+    @property
+    def speaker_count(self) -> int:
+        """How many speakers there are, or 0 if that is not given."""
+        return int(self.speakers) if self.speakers.isdigit() else 0
+
+    @property
+    def projection(self) -> Projection:
+        if not self.model.head.projection:
+            raise StreamasrError(
+                f"speakers '{self.speakers}': only the default model, parakeet, can tell voices apart. "
+                "With a file that has a speaker on each channel, use 'channels'"
+            )
+        return self.model.head.projection
 
     def without_keywords(self) -> "Setup":
         return self._replace(spaces=self.spaces._replace(keywords=None))
@@ -116,6 +132,7 @@ def build_setup(
         settings.part(ResultSettings),
         first_language(settings.language, multilingual.languages if multilingual else []),
         bool(multilingual) and settings.language == "auto" and not grammar,
+        speakers=str(settings.speakers),
     )
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamasr.audio.detector import STEP, Detector
-from streamasr.audio.segmenter import POST_ROLL, Activity
+from streamasr.audio.segmenter import MAX_LENGTH, POST_ROLL, Activity
 from streamasr.errors import StreamasrError
 from streamasr.models.encoding import Encoding
 from streamasr.nn.scheduler import RunPass, run_alone
@@ -20,6 +20,7 @@ from streamasr.recognition.setup import Setup
 from streamasr.recognition.transcriber import LOOKAHEAD_FRAMES, Ending
 from streamasr.recognition.transcribers import Tap, Transcribers
 from streamasr.search.pruning import Pruning
+from streamasr.speakers.log import VoiceLog
 from streamasr.units import RATE, Floats, samples
 
 LOUDEST = 1e6
@@ -33,13 +34,21 @@ STALE_SECONDS = 0.1
 
 class Options(NamedTuple):
     """name: how its saved lattices begin. One that is not `live` gives no partials and has no latency budget.
-    If it `reads_on`, its encoder waits beyond an endpoint for more speech as context, and its finals come later."""
+    If it `reads_on`, its encoder waits beyond an endpoint for more speech as context, and its finals come later.
+    voices: a log for the caller to label speakers from. Labels that the setup asks for are given as finals come."""
 
     name: str
     live: bool = True
     reads_on: bool = False
     run_pass: RunPass = run_alone
     new_detector: Callable[[], Detector] = Detector
+    voices: VoiceLog | None = None
+
+
+def voice_log(setup: Setup) -> VoiceLog | None:
+    if setup.speakers == "channels":
+        raise StreamasrError("speakers 'channels' is for files only: for live audio, use 'auto' or their number")
+    return None if setup.speakers == "off" else VoiceLog(setup.projection, MAX_LENGTH + 2 * setup.model.timing.window)
 
 
 class Stream:
@@ -50,7 +59,8 @@ class Stream:
         self.setup, self.options, self.gate = setup, options, gate or Gate()
         model = setup.model
         self._detector, self._activity = options.new_detector(), Activity()
-        self._encoding = Encoding(partial(model.encoder, options.live, options.run_pass), model.timing)
+        voices = options.voices or voice_log(setup)
+        self._encoding = Encoding(partial(model.encoder, options.live, options.run_pass), model.timing, voices)
         self._budget = Budget(model.timing)
         self._transcribers = Transcribers(options.name, self._encoding, self.gate, self._budget, options.live)
         self._own, self._sleeping_setup = self._transcribers.own, setup

@@ -39,7 +39,7 @@ class Transcriber:
     """
 
     def __init__(self, name: str, encoding: Encoding, gate: Gate, budget: Budget, live: bool) -> None:
-        self.reporter, self._live = Reporter(name, gate, live), live
+        self.reporter, self._live = Reporter(name, gate, live, encoding.voices), live
         self._encoding, self._gate, self._budget = encoding, gate, budget
         self.utterance: Utterance | None = None
         self.spoken_until = -1

@@ -3,12 +3,12 @@
 import numpy as np
 
 from streamasr.protocol import Final
+from streamasr.settings import MOST_SPEAKERS
 from streamasr.speakers.clustering import AMPLE_FRAMES, THRESHOLD, as_evidence, cluster
 from streamasr.speakers.splitting import Splitter
 from streamasr.speakers.turns import best_speakers, change_costs, phrases
 from streamasr.speakers.voices import Voices, totals
 
-MOST_SPEAKERS = 32
 REMEMBERED = 2 * MOST_SPEAKERS
 """All that has been said is kept as so many voices, so time and memory for a final do not grow."""
 UNCOUNTED, COUNTED = 0.9 * THRESHOLD, 0.55 * THRESHOLD

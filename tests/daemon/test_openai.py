@@ -8,6 +8,7 @@ import tempfile
 import time
 import wave
 from contextlib import ExitStack, contextmanager
+from itertools import groupby
 from pathlib import Path
 
 import httpx2
@@ -27,6 +28,7 @@ from streamasr.audio.files import SAMPLE, read_audio
 from streamasr.client.remote import RemoteStream
 from streamasr.daemon.gateways.openai.form import MAX_UPLOAD_BYTES
 from streamasr.protocol import Final
+from tests.speakers.two_voices import TALK
 from tests.support import (
     AUDIO,
     FIRST,
@@ -178,6 +180,11 @@ def test_the_other_formats(client):
     result = transcribe(client, file, types.TranscriptionDiarized, response_format="diarized_json")
     assert [(segment.speaker, segment.text) for segment in result.segments] == [("A", QUESTION)]
     assert transcribe(client, wav(quiet(1)), types.TranscriptionVerbose, response_format="verbose_json").segments == []
+
+
+def test_speakers_are_told_apart_when_the_format_asks_for_it(client):
+    result = transcribe(client, wav(TALK), types.TranscriptionDiarized, response_format="diarized_json")
+    assert [speaker for speaker, _ in groupby(segment.speaker for segment in result.segments)] == list("ABAB")
 
 
 def test_streamed_deltas_add_up_to_the_text(client):

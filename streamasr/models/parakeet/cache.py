@@ -29,6 +29,7 @@ class Cache:
     """What each layer computed for each frame. Frame 0 is at place CONTEXT, after the settled frames.
 
     memory: keys and values. taps: the convolution's inputs. inputs: each section's, and the last one's outputs.
+    lower: the last pass's outputs of the layer that tells speakers apart.
     """
 
     def __init__(self, shape: Conformer) -> None:
@@ -36,6 +37,7 @@ class Cache:
         self.memory = untouched((layers, 2 * heads, MAX_FRAMES, size // heads), np.uint16)
         self.taps = untouched((layers, 1, MAX_FRAMES, size), np.uint16)
         self.inputs = untouched((SECTIONS + 1, MAX_FRAMES, size), np.float32)
+        self.lower = untouched((MAX_FRAMES, size), np.float32)
         self._settled = self._own = 0
         self._anchored = False
 

@@ -12,6 +12,7 @@ from streamasr.models.parakeet.subsampler import STRIDE, subsample
 from streamasr.nn.products import linear
 from streamasr.nn.scheduler import RunPass, Stages, run_alone
 from streamasr.nn.thread_pool import ThreadPool
+from streamasr.speakers.voices import LAYER
 from streamasr.units import Floats
 
 SUBSAMPLED_ROWS = 16
@@ -57,6 +58,8 @@ class Encoder:
         def move_to(number: int, a: int, b: int) -> None:
             if number - 1 in numbers:
                 convolve(x[a:b], layers[number - 1].convolution, cache.taps[number - 1], here + a, end)
+                if number == LAYER:
+                    cache.lower[here + a : here + b] = x[a:b]
             if number in numbers:
                 begin(x[a:b], layers[number].opening, queries[a:b], cache.memory[number], here + a)
 

@@ -93,7 +93,7 @@ class StreamingConformer:
         self._settled += settled
         self._final_end = len(mel) // STRIDE
         self._rescored(list(values[settled:].copy()))
-        return Frames(values, settled)
+        return Frames(values, settled, self._cache.lower[CONTEXT : CONTEXT + len(values)])
 
     def end_segment(self, keep: bool) -> None:
         if keep:

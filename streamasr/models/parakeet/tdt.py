@@ -18,6 +18,7 @@ from streamasr.nn.transducer import Transducer
 from streamasr.search.pruning import Pruning
 from streamasr.search.transducer import TransducerSearch, waiting_graph
 from streamasr.search.two_starts import TwoStarts
+from streamasr.speakers.voices import Projection
 from streamasr.text.readings import FIGURES
 from streamasr.text.spoken import folded
 from streamasr.units import Ints, samples
@@ -29,6 +30,8 @@ PRUNING = Pruning(beam=8.0, max_active=16, lattice_beam=8.0)
 LM_SCALE = 0.55
 """N-grams make it invent and skip words more readily than a CTC model."""
 ANCHORS = Path(__file__).parent / "anchors"
+PROJECTED = 24, 1024, 8193
+"""The layers, hidden size and labels of the default model, to which the speakers' projection was fitted."""
 
 
 def key_of(piece: str) -> str:
@@ -71,6 +74,8 @@ class ParakeetTdt:
         self.head = Head(
             self._vocabulary, PRUNING, Rejection(1.5, least_certainty=0.82), decoder, self, partial(TwoStarts, decoder)
         )
+        if (conformer.shape.num_hidden_layers, conformer.shape.hidden_size, len(pieces)) == PROJECTED:
+            self.head = self.head._replace(projection=Projection.load())
 
     def _anchor(self, language: str) -> np.ndarray:
         encoder, audio = StreamingConformer(self.conformer, DEPTHS, run_alone), read_audio(ANCHORS / f"{language}.opus")

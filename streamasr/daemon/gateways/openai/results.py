@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterable
 from math import log
 from statistics import fmean
+from string import ascii_uppercase
 from typing import Any
 
 from streamasr.protocol import Final, Seconds, Word
@@ -58,5 +59,7 @@ def segment(number: int, final: Final) -> Json:
 
 
 def speaker_segment(number: int, final: Final) -> Json:
-    said = {"speaker": final.speaker or "A", "text": final.text}
+    """The API names speakers by letters."""
+    rounds, place = divmod(int(final.speaker or 1) - 1, len(ascii_uppercase))
+    said = {"speaker": ascii_uppercase[place] * (rounds + 1), "text": final.text}
     return {"type": "transcript.text.segment", "id": f"seg_{number}", **span(final), **said}

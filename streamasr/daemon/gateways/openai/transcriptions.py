@@ -16,6 +16,7 @@ from streamasr.daemon.hub import IDLE_SECONDS, Hub
 from streamasr.daemon.uploads import Step
 from streamasr.errors import StreamasrError
 from streamasr.protocol import Final
+from streamasr.recognition.setup import Setup
 from streamasr.text.continued import join_continued, text_of
 from streamasr.text.formats.subtitles import subtitles
 
@@ -131,10 +132,17 @@ async def stream(request: web.Request, transcript: Transcript, steps: AsyncItera
     return response
 
 
+def labelling(setup: Setup, form: Form) -> Setup:
+    """Labels hold every segment back until the end, so a format with no place for them goes without."""
+    if form.response_format == "diarized_json" and setup.speakers == "off" and setup.model.head.projection:
+        return setup._replace(speakers="auto")
+    return setup if form.response_format in ("diarized_json", "srt", "vtt") else setup._replace(speakers="off")
+
+
 async def serve(hub: Hub, request: web.Request) -> web.StreamResponse:
     with hub.upload() as uploads:
         form, file = await read_form(request.headers, request.content)
-        setup = await hub.setup(await request_for(hub, form))
+        setup = labelling(await hub.setup(await request_for(hub, form)), form)
         transcript = Transcript(form, setup.language or "en")
         steps = while_wanted(uploads.transcribe(file, setup, transcript.warnings.append), request)
         return await (stream(request, transcript, steps) if form.stream else respond(transcript, steps))
