@@ -5,7 +5,8 @@ import numpy as np
 from streamasr.features.logmel import FLOOR
 from streamasr.units import Floats
 
-ENOUGH_FRAMES, SILENT_FRAMES = 400, 16
+ENOUGH_FRAMES = 400
+MUTED, BACKGROUND_PERCENT = np.log(2 * FLOOR), 10
 
 
 class RunningNormaliser:
@@ -43,11 +44,21 @@ class CepstralNormaliser(RunningNormaliser):
         return super()._with(utterance[utterance[:, 0] >= 0])
 
 
+def with_background(frames: Floats, utterance: Floats) -> Floats:
+    """Return log-mel `frames` with the utterance's own background in place of digital silence."""
+    muted = frames.max(axis=1) <= MUTED
+    if not muted.any() or not len(sound := utterance[utterance.max(axis=1) > MUTED]):
+        return frames
+    return np.where(muted[:, None], np.percentile(sound, BACKGROUND_PERCENT, axis=0), frames)
+
+
 class MelNormaliser(RunningNormaliser):
-    """Counts only the first SILENT_FRAMES of each digital silence. A second of it between sentences shifts the
-    statistics so far that a model falls silent. With none of it counted, a model reads words into it."""
+    """Takes digital silence for an ordinary pause. As it is, a second of it between sentences would shift the
+    statistics so far that a model falls silent. Left out of them, it would give the model frames whose mean is not
+    zero, and in those all voices are alike."""
 
     def _with(self, utterance: Floats) -> np.ndarray:
-        numbers = np.arange(len(utterance))
-        last_sound = np.maximum.accumulate(np.where(utterance.max(axis=1) > np.log(2 * FLOOR), numbers, -1))
-        return super()._with(utterance[numbers - last_sound <= SILENT_FRAMES])
+        return super()._with(with_background(utterance, utterance))
+
+    def apply(self, frames: Floats, utterance: Floats) -> Floats:
+        return super().apply(with_background(frames, utterance), utterance)
