@@ -3,7 +3,8 @@
     python -m tools.train_speakers SPEECH_FOLDER
 
 The speakers of training splits are spliced into conversations, since a frame depends on who else speaks in its
-segment. The default model's lower layers encode those, and linear discriminant analysis is fitted to their outputs.
+segment. The default model's lower layers encode those, as files and live, and linear discriminant analysis is
+fitted to their outputs.
 """
 
 import sys
@@ -25,7 +26,9 @@ from streamasr.models.parakeet.cache import CONTEXT, SECTIONS, Cache
 from streamasr.models.parakeet.encoder import Encoder
 from streamasr.models.parakeet.model import prepare
 from streamasr.models.parakeet.network import Network
-from streamasr.models.parakeet.streaming import FRAME, WINDOW
+from streamasr.models.parakeet.streaming import FRAME, WINDOW, StreamingConformer
+from streamasr.models.parakeet.tdt import DEPTHS
+from streamasr.nn.scheduler import run_alone
 from streamasr.nn.weights import load_weights
 from streamasr.speakers.voices import LAYER, WEIGHTS, Projection
 from streamasr.units import RATE, Floats, Ints
@@ -34,6 +37,8 @@ from tools.benchmark.speakers import clips_by_speaker
 SETS = {"an4-train": (25, [1.0]), "audiobooks": (60, [0.9, 1.0, 1.1]), "phones": (60, [0.9, 1.0, 1.1])}
 """The seconds that are taken of each voice, and the speeds at which a speaker is played. Each makes another voice."""
 GROUP_SIZES = 2, 3, 1, 4
+GROUPS = {"an4-train": 25, "audiobooks": 4, "phones": 2}
+"""How many live conversations each set's speakers are dealt into."""
 DIMENSIONS, SHRINKAGE = 96, 0.5
 
 
@@ -76,17 +81,24 @@ def lower_outputs(encoder, audio):
     return cache.inputs[-1, CONTEXT : CONTEXT + frames].copy()
 
 
+def with_noise(audio, pole, level, random):
+    noise = lfilter([1], [1, -pole], random.standard_normal(len(audio)))
+    return (audio + level * noise / noise.std()).astype(np.float32)
+
+
+def is_speech(audio):
+    return np.resize(Detector().push(audio), (len(audio) // FRAME, FRAME // STEP)).mean(axis=1) > 0.5
+
+
 def conversation(voices, encoder, random):
     """voices: each one's turns. They are shuffled together, over noise of some colour and level."""
     turns = [(speaker, turn) for speaker, own in enumerate(voices) for turn in own]
     pole, level = random.uniform(0, 0.98), 0.05 * 10 ** random.uniform(-3, -0.75)
     outputs, speakers = [], []
     for audio, whose in segments([turns[at] for at in random.permutation(len(turns))], random):
-        noise = lfilter([1], [1, -pole], random.standard_normal(len(audio)))
-        audio = (audio + level * noise / noise.std()).astype(np.float32)
-        speech = np.resize(Detector().push(audio), (len(whose), FRAME // STEP)).mean(axis=1) > 0.5
+        audio = with_noise(audio, pole, level, random)
         outputs.append(lower_outputs(encoder, audio))
-        speakers.append(np.where(speech, whose, -1))
+        speakers.append(np.where(is_speech(audio), whose, -1))
     return Conversation(np.concatenate(outputs), np.concatenate(speakers))
 
 
@@ -101,6 +113,29 @@ def conversations(speech, encoder):
                 yield conversation(voices, encoder, random)
 
 
+def live_conversation(speech, folder, group, encoder):
+    """Live, a conversation is one long segment. Its statistics drift with who has spoken lately, and how loudly."""
+    random, clips = np.random.default_rng(list("".join(group).encode())), clips_by_speaker(speech / folder)
+    gains = 10 ** random.uniform(-0.4, 0.4, len(group))
+    voices = [turns_of(clips[name], SETS[folder][0], 1.0, random) for name in group]
+    turns = [(speaker, gains[speaker] * turn) for speaker, own in enumerate(voices) for turn in own]
+    pole, level = random.uniform(0, 0.98), 0.05 * 10 ** random.uniform(-3, -1)
+    stream, outputs, speakers, heard = StreamingConformer(encoder, DEPTHS, run_alone), [], [], 0
+    for speaker, turn in (turns[at] for at in random.permutation(len(turns))):
+        audio = with_noise(np.pad(turn, (random.integers(15) * FRAME, 3 * FRAME)), pole, level, random)
+        stream.push(audio)
+        lower = stream.final_pass(heard := heard + len(audio)).lower
+        outputs.append(lower[-(len(audio) // FRAME) :].copy())
+        speakers.append(np.where(is_speech(audio), speaker, -1))
+    return Conversation(np.concatenate(outputs), np.concatenate(speakers))
+
+
+def live_groups(speech):
+    for folder in SETS:
+        names = list(clips_by_speaker(speech / folder))
+        yield from ((folder, names[first :: GROUPS[folder]]) for first in range(GROUPS[folder]))
+
+
 def fit(voices):
     """Return the discriminants, each scaled to unit variance. Scaled by the variance within speakers alone, the first
     few, such as sex, would drown the rest. voices: each one's (frames, size) outputs."""
@@ -112,7 +147,9 @@ def fit(voices):
 
 if __name__ == "__main__":
     network = load_weights(prepare("parakeet"), Network)
-    spliced = conversations(Path(sys.argv[1]), Encoder(network._replace(layers=network.layers[:LAYER]), threads=1))
+    speech, encoder = Path(sys.argv[1]), Encoder(network._replace(layers=network.layers[:LAYER]), threads=1)
+    live = [live_conversation(speech, folder, group, encoder) for folder, group in live_groups(speech)]
+    spliced = [*conversations(speech, encoder), *live]
     projection = fit([outputs[whose == one] for outputs, whose in spliced for one in range(whose.max() + 1)])
     save_file(
         {name: np.ascontiguousarray(values, np.float16) for name, values in projection._asdict().items()}, WEIGHTS
