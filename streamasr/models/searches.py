@@ -54,7 +54,9 @@ class Searches:
         if self._keep:
             self._settled.append(values[:settled].copy())
         for decoder in filter(None, dict.fromkeys([self.words, self.free, self.keywords, self._spelling])):
-            decoder.pruning = pruning
+            # A grammar's wide beam would cost the free search many passes of a transducer's joint, for nothing.
+            usual = self._head.pruning._replace(tentative=pruning.tentative)
+            decoder.pruning = usual if self._banned and self._spaces.free and decoder is not self.words else pruning
             decoder.advance(values, settled)
 
     def frames(self) -> Floats:

@@ -1,5 +1,6 @@
 """Prints the figures of docs/benchmarks.md: python -m tools.benchmark SPEECH_FOLDER [PART...]"""
 
+import os
 import shlex
 from argparse import ArgumentParser
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from tools.benchmark import (
     agents,
     connected,
+    conversations,
     decoders,
     files,
     letters,
@@ -25,6 +27,7 @@ PARTS = {
         *(
             files.files,
             files.languages,
+            conversations.conversations,
             live.stream,
             live.latency,
             live.rival,
@@ -39,10 +42,11 @@ PARTS = {
             letters.letters,
             own_words.digits,
             own_words.hotwords,
+            own_words.names,
             own_words.keywords,
         ),
         *(own_words.alarms, own_words.grammars, own_words.ngrams, own_words.confidence, decoders.decoders),
-        *(agents.rejection, agents.hesitations, agents.turns, agents.false_turns),
+        *(agents.rejection, agents.hesitations, agents.false_turns),
         *(sphinx.sphinx, sphinx.pruning, sphinx.strategies, sphinx.spike),
         *(trained.kinds, trained.speakers, trained.few, trained.intervals, trained.hmmlearn),
         *(connected.an4, connected.phones, serving.streams, serving.interfaces),
@@ -63,6 +67,7 @@ parser.add_argument("--texts", choices=list(letters.TEXTS), default="report", he
 parser.add_argument("--all-voices", action="store_true", help="for letters: every voice reads every text")
 parser.add_argument("--quick", action="store_true", help="for letters: in this process, with no window and no --flags")
 options = parser.parse_args()
+os.environ["XDG_CONFIG_HOME"] = str(Path(__file__).parent)  # It holds no settings, and none of the user's words.
 for name in options.parts:
     for line in PARTS[name](options):
         print(line, flush=True)

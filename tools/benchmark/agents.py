@@ -11,10 +11,8 @@ from streamasr.protocol import Final, Turn
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.settings import Settings
 from streamasr.units import RATE
-from tools.benchmark.latency import summary
-from tools.benchmark.live import timed_recording
 from tools.benchmark.own_words import EXAMPLES, clips_of
-from tools.benchmark.session import feed_live, play
+from tools.benchmark.session import feed_live
 from tools.benchmark.voices import VOICES, say
 
 ROOMS, DOORS = ["kitchen", "bedroom", "hall", "living room"], ["front", "back", "garage"]
@@ -94,26 +92,6 @@ def hesitations(options, names=("other", "punctuated"), every=1):
                 events = feed_live(stream, paused, partials=False)
                 ended.append(any(isinstance(e, Turn) and not e.active and stream.seconds > at for e in events))
         yield f"turns of {name} ended at the pause: {np.mean(ended):.1%} of {len(ended)}"
-
-
-def turn_delays(session, starts, reference):
-    """Each clip is taken for a finished sentence. Return the delays of its first start and of its last end."""
-    begins, ends = [], []
-    for start, end in pairwise(starts):
-        words = [word for word in reference if start <= word.start < end]
-        first, last = words[0].start, words[-1].end
-        turns = [(arrival, turn) for arrival, turn in session.of(Turn) if arrival > first]
-        if not any(turn.active for arrival, turn in session.of(Turn)[: -len(turns) or None][-1:]):
-            begins += [arrival - first for arrival, turn in turns if turn.active][:1]
-        ends += [arrival - last for arrival, turn in turns if not turn.active and turn.end > last - 0.5][:1]
-    return begins, ends
-
-
-def turns(options):
-    """The delays of turns at a subscriber, in real time, and those that noise starts."""
-    audio, starts, reference = timed_recording(options.speech / "other", options.clips)
-    begins, ends = turn_delays(play(audio, ["turn", "final"], options.flags), starts, reference)
-    yield f"a turn's start: {summary(begins)}; its end: median {1000 * np.median(ends):.0f} ms"
 
 
 def false_turns(options):

@@ -1,11 +1,12 @@
 """Delays, as docs/benchmarks.md defines them."""
 
 from collections import defaultdict
+from itertools import pairwise
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Levenshtein, Prefix
 
-from streamasr.protocol import Final, Partial, Speech
+from streamasr.protocol import Final, Partial, Speech, Turn
 
 NEAR = 0.6
 """Seconds around an utterance's words in which reference words may match them."""
@@ -59,6 +60,26 @@ def delays(session, reference):
             if index == len(final.words) - 1 and final.reason == "endpoint":
                 found["final"].append(ended - end)
     return found
+
+
+def erased(session):
+    """Return how many words a display would have erased, from the first that changed, for each one of the finals."""
+    messages = [event for _, event in session.of(Partial | Final)]
+    pairs = ((spellings(a.words), spellings(b.words)) for a, b in pairwise(messages) if isinstance(a, Partial))
+    return sum(len(a) - Prefix.similarity(a, b) for a, b in pairs) / len(session.words)
+
+
+def turn_delays(session, starts, reference):
+    """Each clip is taken for a finished sentence. Return the delays of its first start and of its last end."""
+    begins, ends = [], []
+    for start, end in pairwise(starts):
+        words = [word for word in reference if start <= word.start < end]
+        first, last = words[0].start, words[-1].end
+        turns = [(arrival, turn) for arrival, turn in session.of(Turn) if arrival > first]
+        if not any(turn.active for arrival, turn in session.of(Turn)[: -len(turns) or None][-1:]):
+            begins += [arrival - first for arrival, turn in turns if turn.active][:1]
+        ends += [arrival - last for arrival, turn in turns if not turn.active and turn.end > last - 0.5][:1]
+    return begins, ends
 
 
 def summary(seconds):

@@ -15,11 +15,11 @@ from streamasr.evaluation.scoring import word_errors
 from streamasr.protocol import Final, Gap, Partial, Speech, Status, Word
 from streamasr.units import RATE
 from tools.benchmark.files import STREAMASR
-from tools.benchmark.latency import delays, summary
+from tools.benchmark.latency import delays, erased, summary, turn_delays
 from tools.benchmark.session import Session, join, play
 from tools.benchmark.sherpa import sherpa_onnx
 
-EVERYTHING = "partial", "final", "speech", "gap"
+EVERYTHING = "partial", "final", "speech", "gap", "turn"
 
 
 def error_rate(session, clips, starts):
@@ -58,6 +58,9 @@ def latency(options):
         session = play(audio, EVERYTHING, options.flags)
         found = delays(session, reference)
         yield from (f"{folder.name} {kind} latency: {summary(found[kind])}" for kind in found if kind != "changed")
+        yield f"{folder.name} words erased for each one kept: {erased(session):.2f}"
+        begins, ends = turn_delays(session, starts, reference)
+        yield f"{folder.name} turn start: {summary(begins)}; end: median {1000 * np.median(ends):.0f} ms"
         lags = [status.lag_ms for _, status in session.of(Status)]
         yield f"{folder.name} stable words that changed: {100 * np.mean(found['changed']):.2f}%"
         yield f"{folder.name} lag: p95 {np.percentile(lags, 95):.0f} ms, most {max(lags):.0f} ms"

@@ -3,6 +3,7 @@
 import random
 import subprocess
 import tempfile
+import wave
 from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
@@ -12,6 +13,7 @@ from rapidfuzz.distance import Levenshtein
 from whisper_normalizer.english import EnglishTextNormalizer
 
 from streamasr.audio.files import read_audio
+from streamasr.audio.playback import to_pcm
 from streamasr.evaluation.manifest import read_manifest
 from streamasr.evaluation.scoring import spoken, word_errors
 from streamasr.protocol import Final, Keyword
@@ -21,8 +23,18 @@ from streamasr.units import RATE
 from tools.benchmark import files
 from tools.benchmark.latency import summary
 from tools.benchmark.session import feed_live, join, play
+from tools.benchmark.voices import VOICES, say
 
 EXAMPLES = Path(__file__).parents[2] / "config/examples"
+NAMES = """Abimbola Aurelio Bronwen Chidinma Cassiel Dmitriev Esperanza Faridah Gunnarsson Hadiza Ignatius Jovanovic
+Kamalani Leocadia Matsumura Nandakumar Obafemi Pradeepa Radoslav Sunniva Takahiro Ulrike Valdemar Wanjiru Yasmeen
+Zdenka Tamsyn Oksana Kipchoge Mirembe"""
+CARRIERS = (
+    "Have you spoken to {} today?",
+    "{} wrote the first draft.",
+    "Tell {} that I am late.",
+    "This is my friend {}.",
+)
 HOMOPHONES = {"to": "two", "too": "two", "for": "four", "fore": "four", "won": "one", "ate": "eight"}
 
 
@@ -54,16 +66,37 @@ def error_rate(options, name, *flags):
 def hotwords(options):
     clips = clips_of(options, "keywords")
     with listed({clip.text for clip in clips}) as file:
-        right = [
-            clip.text in text for clip, text in zip(clips, heard_in(options, clips, "--hotwords", file), strict=True)
-        ]
-    yield f"keywords right as hotwords: {np.mean(right):.1%}"
+        for flags in (), ("--hotwords", file):
+            heard = heard_in(options, clips, *flags)
+            right = [
+                clip.text.replace(" ", "") in text.replace(" ", "") for clip, text in zip(clips, heard, strict=True)
+            ]
+            foreign = sum(not text.isascii() for text in heard)
+            yield f"keywords right, {'listed' if flags else 'unlisted'}: {np.mean(right):.1%}; not in ASCII: {foreign}"
     said = {
         name: {word for clip in clips_of(options, name) for word in clip.text.lower().split()}
         for name in ("other", "phones")
     }
     with listed(random.Random(0).sample(sorted(said["phones"] - said["other"]), 1000)) as file:
         yield f"other with 1,000 irrelevant hotwords: WER {error_rate(options, 'other', '--hotwords', file):.2f}"
+
+
+def names(options):
+    """Rare names, each in one sentence, spoken by three synthetic voices in turn. They were not used for tuning."""
+    voices = list(VOICES)
+    with tempfile.TemporaryDirectory() as folder, listed(NAMES.split()) as file:
+        paths = [Path(folder, f"{name}.wav") for name in NAMES.split()]
+        for number, path in enumerate(paths):
+            with wave.open(str(path), "wb") as out:
+                out.setparams((1, 2, RATE, 0, "NONE", ""))
+                out.writeframes(
+                    to_pcm(np.pad(say(CARRIERS[number % 4].format(path.stem), voices[number % 3]), RATE // 2))
+                )
+        for flags in (), ("--hotwords", file):
+            heard = zip(paths, files.transcribe(paths, *flags)[0], strict=True)
+            right = sum(any(path.stem in final["text"] for final in finals) for path, finals in heard)
+            yield f"names right, {'listed' if flags else 'unlisted'}: {right} of {len(paths)}"
+        yield f"other with them listed: WER {error_rate(options, 'other', '--hotwords', file):.2f}"
 
 
 def keywords(options):

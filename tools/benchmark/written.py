@@ -1,7 +1,6 @@
 """Punctuation, capitals and written numbers."""
 
 import re
-import time
 from collections import Counter
 from functools import partial
 from itertools import islice
@@ -18,7 +17,6 @@ from streamasr.recognition.recognizer import Recognizer
 from streamasr.settings import Settings
 from streamasr.text.continued import join_continued
 from streamasr.units import RATE, samples
-from tools.benchmark.latency import summary
 from tools.benchmark.peers import PEERS
 from tools.benchmark.session import feed_live
 from tools.benchmark.synthesis import synthesised
@@ -66,23 +64,13 @@ def written_text(recognizer, audio):
 
 
 def punctuation(options):
-    """F1 on the punctuated sets, and the time that writing takes."""
-    recognizer, seconds = Recognizer(), []
-    punctuator = recognizer.setup.punctuator
-
-    def timed(*arguments):
-        began = time.monotonic()
-        styles = punctuator(*arguments)
-        seconds.append(time.monotonic() - began)
-        return styles
-
-    recognizer.setup = recognizer.setup._replace(punctuator=timed)
+    """F1 on the punctuated sets."""
+    recognizer = Recognizer()
     writers = {"streamasr": partial(written_text, recognizer)}
     writers |= {"faster-whisper": PEERS["faster-whisper"]()} if "faster-whisper" in options.recognizers else {}
     pairs = [pair for name in ("arctic", "commonvoice") for pair in run_together(options.speech / name)]
     for name, write in writers.items():
         yield f"{name} F1: {f1_scores([text for _, text in pairs], [write(audio) for audio, _ in pairs])}"
-    yield f"punctuation model: {summary(seconds)}"
 
 
 def dictation(options):
