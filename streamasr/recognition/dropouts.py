@@ -12,8 +12,6 @@ CLEAR, LONG_ENOUGH, SYLLABLE = 0.7, samples(1200), samples(160)
 needs only a syllable's worth."""
 BREATH, REACH, MARGIN = samples(100), samples(1500), samples(160)
 """The words next to a dropout are often garbled, so it is widened to the breaths within reach."""
-LOUD_TAIL = samples(400)
-"""With no breath between, a stretch may begin with this much of the louder voice, which silences the model again."""
 
 
 def dropouts(words: list[Word], steps: Sequence[Activity], start: int, end: int) -> Iterator[tuple[int, int]]:

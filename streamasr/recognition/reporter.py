@@ -23,7 +23,8 @@ from streamasr.text.continued import rewritten, text_of
 from streamasr.text.rules import Rules
 from streamasr.units import RATE
 
-SURE_WORDS = 3
+SURE_WORD, SURE_WORDS = 0.6, 3
+"""A partial confirms speech only with words this sure, and unless the detector is sure too, with so many."""
 KEYWORD_CONFIDENCE = 0.5
 
 
@@ -89,7 +90,7 @@ class Reporter:
         clear: the detector is so sure of speech that even a guess confirms it."""
         words, heard = self._public(words), self._utterance.end / RATE
         spoken = [word for word in words if word.word not in BACKCHANNELS]
-        if spoken and (clear or len(spoken) >= SURE_WORDS):
+        if spoken and min(word.confidence for word in spoken) >= SURE_WORD and (clear or len(spoken) >= SURE_WORDS):
             self.turns.begin(spoken[-1].start, self._onset)
         words = [word for word in words if word.end <= heard - guessed or not guessed]
         if not (words or self._shown):

@@ -8,7 +8,7 @@ from streamasr.language.spoken_language import is_sentence
 from streamasr.models.encoding import Encoding, View
 from streamasr.protocol import Reason, Seconds, Word
 from streamasr.recognition.budget import Budget
-from streamasr.recognition.dropouts import LONG_ENOUGH, LOUD_TAIL, dropouts
+from streamasr.recognition.dropouts import dropouts
 from streamasr.recognition.gate import Gate
 from streamasr.recognition.hallucinations import is_hallucination
 from streamasr.recognition.hypothesis import Hypothesis
@@ -147,14 +147,13 @@ class Transcriber:
         if reason != "cancelled":
             self.search(activity, view, activity.position + LOOKAHEAD_FRAMES * self._encoding.timing.frame)
             if self._encoding.timing.revises:
-                for start, until in dropouts(
+                for stretch in dropouts(
                     utterance.heard(),
                     self._steps,
                     utterance.start,
                     utterance.end,
                 ):
-                    if not utterance.recover(start, until) and until - start > LONG_ENOUGH + LOUD_TAIL:
-                        utterance.recover(start + LOUD_TAIL, until)
+                    utterance.recover(*stretch)
             if cut_at is not None:
                 utterance.cut(cut_at)
             utterance.settle_language()

@@ -13,7 +13,7 @@ from streamasr.language.spoken_language import is_sentence, scripts_for, scripts
 from streamasr.models.encoding import Encoding, View
 from streamasr.models.model import Timing
 from streamasr.models.searches import Searches
-from streamasr.protocol import Word
+from streamasr.protocol import Seconds, Word
 from streamasr.recognition.hallucinations import EARLIEST, LAST_WORD, within_speech
 from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.joins import Join
@@ -70,14 +70,15 @@ class Utterance:
         self.start = self.end = self._speech_end = encoding.position(first)
         self.positions: list[int] = []
         self.joined: list[Span] = []
+        self._recovered: list[tuple[Seconds, Seconds, list[Word]]] = []
         self._hypotheses: dict[tuple[Decoder, bool], Hypothesis] = {}
-        self.searches = self._new_searches()
+        self.searches = self._new_searches(self._earlier)
 
-    def _new_searches(self) -> Searches:
+    def _new_searches(self, earlier: Earlier | None) -> Searches:
         setup, head = self.setup, self.setup.model.head
         banned = partial(head.multilingual.banned, self._scripts) if head.multilingual else None
         keep = self._encoding.timing.revises or setup.strategy.needs_frames or bool(setup.on_frames)
-        return Searches(head, setup.spaces, setup.pruning, self._earlier, banned, keep)
+        return Searches(head, setup.spaces, setup.pruning, earlier, banned, keep)
 
     @property
     def unsettled(self) -> int:
@@ -105,22 +106,37 @@ class Utterance:
         self.searches.advance(values, settled, pruning)
 
     def _search_again(self, frames: Floats) -> None:
-        before, self.searches = self.searches.words, self._new_searches()
+        before, self.searches = self.searches.words, self._new_searches(self._earlier)
         self._search(frames, before.settled_frames, before.pruning)
 
-    def recover(self, start: int, end: int) -> bool:
-        """Encode the audio between two positions on its own, and take those frames if they give more words."""
+    def recover(self, start: int, end: int) -> None:
+        """Encode the audio between two positions on its own, and take those frames if they give more words. If only
+        a search that begins with them finds any, its words are put in among the others."""
         timing, frames, words = self._encoding.timing, self.searches.frames(), len(self.heard())
         first, last = (sum(at < position for at in self.positions) for position in (start, end))
         last = min(last, first + timing.window // timing.frame)
         if first >= last or self.positions[last - 1] - self.positions[first] != (last - first - 1) * timing.frame:
-            return False  # It spans segments, each of which has been heard on its own.
-        stretch = self.positions[first], self.positions[last - 1] + timing.frame
-        alone = self._encoding.alone(*stretch, self.language)[: last - first]
+            return  # It spans segments, each of which has been heard on its own.
+        start, end = self.positions[first], self.positions[last - 1] + timing.frame
+        alone = self._encoding.alone(start, end, self.language)[: last - first]
         self._search_again(np.concatenate([frames[:first], alone, frames[first + len(alone) :]]))
-        if not (better := len(self.heard()) >= words + (FEWEST_RECOVERED if words else 1)):
-            self._search_again(frames)
-        return better
+        if len(self.heard()) >= words + (FEWEST_RECOVERED if words else 1):
+            return
+        self._search_again(frames)
+        if words and self.setup.model.head.following and not self.setup.grammar:
+            apart = self._new_searches(earlier=None)
+            apart.advance(alone, 0, self.searches.words.pruning)
+            lattice = apart.words.ended()
+            found = timed_words(lattice, timing, self.positions[first:last], start, end) if lattice else []
+            if len(found) >= FEWEST_RECOVERED + sum(start <= word.start * RATE < end for word in self.heard()):
+                self._recovered.append((start / RATE, end / RATE, as_said(found, self.language)))
+                self._hypotheses.clear()
+
+    def _with_recovered(self, words: list[Word]) -> list[Word]:
+        for start, end, found in self._recovered:
+            kept = [word for word in found if (word.start + word.end) / 2 * RATE < self.end]
+            words = [*(w for w in words if w.start < start), *kept, *(w for w in words if w.start >= end)]
+        return words
 
     def settle_language(self) -> None:
         """Search again if the words are too few to be in another script, or mix theirs."""
@@ -198,6 +214,7 @@ class Utterance:
             words = self.as_said(timed_words(lattice, self._encoding.timing, self.positions, self.start, self.end))
         free = self._read(searches.free, ended) if restricted else Hypothesis([])
         if not (setup.grammar and free.lattice):
+            words, lattice = self._with_recovered(words), None if self._recovered else lattice
             return Hypothesis(setup.names.mended(words) if decoder is searches.words else words, lattice)
         deficit = free.lattice.score - found.score if found else inf
         return judge(setup.grammar, setup.model.head.rejection, Hypothesis(words, lattice), free, deficit, ended)

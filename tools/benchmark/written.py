@@ -10,7 +10,8 @@ from rapidfuzz.distance import Levenshtein, Prefix
 
 from streamasr.audio.detector import STEP, Detector
 from streamasr.audio.files import read_audio
-from streamasr.dictation.document import Document
+from streamasr.dictation.document import Document, said_of
+from streamasr.dictation.prose import ProseSettings
 from streamasr.evaluation.manifest import read_manifest
 from streamasr.protocol import Final, Partial
 from streamasr.recognition.recognizer import Recognizer
@@ -79,14 +80,14 @@ def dictation(options):
     wrong = [(text, heard) for audio, text in sentences if (heard := written_text(recognizer, audio)) != text]
     yield f"exact: {len(sentences) - len(wrong)} of {len(sentences)}; wrong: {wrong}"
     stream = Recognizer(Settings(early_punctuation=True)).stream()
-    document, typed, backspaces, words = Document(capitals=True), "", 0, 0
+    document, typed, backspaces, words = Document(ProseSettings()), "", 0, 0
     for audio, _ in islice(run_together(options.speech / "arctic"), 15):
         for event in feed_live(stream, np.pad(audio, (0, RATE))):
             if isinstance(event, Final) and event.words:
-                document.add(event.words, event.joined)
+                document.add(said_of(event.words, "en"), event.joined)
                 text, words = document.text, words + len(event.words)
             elif not isinstance(event, Partial) or typed.startswith(
-                text := document.preview(event.words, event.joined, event.stable)
+                text := document.preview(said_of(event.words, "en"), event.joined, event.stable)
             ):
                 continue
             backspaces, typed = backspaces + len(typed) - Prefix.similarity(typed, text), text
