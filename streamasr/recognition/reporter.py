@@ -12,10 +12,10 @@ from streamasr.recognition.commands import write_command
 from streamasr.recognition.gate import Gate
 from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.stability import count_stable
-from streamasr.recognition.turns import BACKCHANNELS, LONGEST_WAIT, Turns, wait_after
+from streamasr.recognition.turn_cues import confirms_speech, wait_after
+from streamasr.recognition.turns import Turns
 from streamasr.recognition.utterance import Utterance
 from streamasr.recognition.writer import Writer
-from streamasr.search.lattice import POSTERIOR_SCALE
 from streamasr.search.saving import save_lattice
 from streamasr.speakers.live import LiveLabeller
 from streamasr.speakers.log import VoiceLog
@@ -23,8 +23,6 @@ from streamasr.text.continued import rewritten, text_of
 from streamasr.text.rules import Rules
 from streamasr.units import RATE
 
-SURE_WORD, SURE_WORDS = 0.6, 3
-"""A partial confirms speech only with words this sure, and unless the detector is sure too, with so many."""
 KEYWORD_CONFIDENCE = 0.5
 
 
@@ -89,9 +87,8 @@ class Reporter:
         """guessed: a word that ends less than this before the audio does is a guess, and is not shown.
         clear: the detector is so sure of speech that even a guess confirms it."""
         words, heard = self._public(words), self._utterance.end / RATE
-        spoken = [word for word in words if word.word not in BACKCHANNELS]
-        if spoken and min(word.confidence for word in spoken) >= SURE_WORD and (clear or len(spoken) >= SURE_WORDS):
-            self.turns.begin(spoken[-1].start, self._onset)
+        if confirms_speech(words, clear):
+            self.turns.begin(words[-1].start, self._onset)
         words = [word for word in words if word.end <= heard - guessed or not guessed]
         if not (words or self._shown):
             return
@@ -118,21 +115,7 @@ class Reporter:
             if (grammar := self._setup.grammar) and not unfinished:
                 written = write_command(grammar, self._rules, hypothesis.words).written[-len(words) :]
             self.turns.hear(rewritten(words, written), joined)
-            if grammar:
-                wait = (
-                    LONGEST_WAIT
-                    if unfinished
-                    else 0.0
-                    if grammar.is_complete([word.word for word in hypothesis.words])
-                    else self._setup.segmenter.endpoint / RATE
-                )
-            else:
-                marks = hypothesis.lattice and self._setup.model.head.multilingual
-                wait = wait_after(
-                    words,
-                    hypothesis.lattice.closure(POSTERIOR_SCALE) if marks and hypothesis.lattice else 1.0,
-                    self._rules.language,
-                )
+            wait = wait_after(self._setup, hypothesis._replace(words=words), self._rules.language, unfinished)
         self.turns.pause(speech_end, wait)
 
     def final(self, hypothesis: Hypothesis, reason: Reason, end: Seconds, paused: bool) -> bool:

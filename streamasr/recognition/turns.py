@@ -5,21 +5,7 @@ from math import inf
 
 from streamasr.protocol import Event, Seconds, Turn, Word
 from streamasr.text.continued import rewritten, text_of
-from streamasr.text.english.endings import dangles
-from streamasr.text.english.fillers import FILLERS
-from streamasr.text.tokens import STOP, capitalised
-
-SURE, DOUBTFUL_WAIT, LONGEST_WAIT = 0.9, 1.4, 2.0
-"""A turn ends at once on a closing mark that is this sure, and otherwise so many seconds after its last word."""
-BACKCHANNELS = FILLERS | {"yeah", "okay", "ok", "oh", "ah", "thank", "you"}
-"""The model guesses at these in any murmur, so only a final pass can begin a turn on them."""
-
-
-def wait_after(words: list[Word], closure: float, language: str) -> Seconds:
-    """closure: the probability that the model ends a sentence there."""
-    if language == "en" and dangles([word.word for word in words], asks=words[-1].written.endswith("?")):
-        return LONGEST_WAIT
-    return 0.0 if closure >= SURE else DOUBTFUL_WAIT if STOP.search(words[-1].written) else LONGEST_WAIT
+from streamasr.text.tokens import capitalised
 
 
 class Turns:
