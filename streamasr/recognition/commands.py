@@ -17,11 +17,18 @@ class Command(NamedTuple):
     values: list[int | float | str]
 
 
-def write_command(grammar: Acceptor, rules: Rules, words: list[Word]) -> Command:
-    """Free text is written by the `rules`, without the stop that the model ends it with."""
+def write_command(grammar: Acceptor, rules: Rules, words: list[Word], count: int) -> Command:
+    """Free text is written by the `rules`, without the stop that the model ends it with.
+
+    count: how many of the words, from the last, are public. The others give no values.
+    """
     spoken = [word.word for word in words]
     match, values = grammar.match(spoken), list[int | float | str]()
     for name, where in match.values:
+        if where.start < (first := len(words) - count):
+            if name == NUMBER or where.stop <= first:
+                continue
+            where = slice(first, where.stop)
         if name == NUMBER:
             values.append(number_value(spoken[where]))
         else:
@@ -29,4 +36,4 @@ def write_command(grammar: Acceptor, rules: Rules, words: list[Word]) -> Command
             text = rewritten(words[where], [*forms, last.rstrip(".,")])
             match.written[where] = write_marked(rules, text, opens=False)
             values.append(text_of(match.written[where]))
-    return Command(match.rule, match.tags, match.written, values)
+    return Command(match.rule, match.tags, match.written[-count:], values)

@@ -35,7 +35,7 @@ class Reporter:
         self._labeller: LiveLabeller | None = None
         self._events: list[Event] = []
         self._count, self._writer = 0, Writer()
-        self.turns = Turns(self._events.append if live else lambda _: None)
+        self.turns = Turns(self._events.append if live else lambda _: None, gate.discards)
 
     def take_events(self) -> list[Event]:
         events = self._events.copy()
@@ -107,15 +107,15 @@ class Reporter:
     def _write(self, words: list[Word], final: bool = False) -> tuple[list[str], list[str]]:
         return self._writer.write(self._rules, words, self._utterance.joined, final)
 
-    def pause(self, speech_end: Seconds, unfinished: bool) -> None:
-        """A final pass has heard all the speech so far. unfinished: so says the grammar."""
-        hypothesis, wait = self._utterance.words(ended=not unfinished), None
+    def pause(self, speech_end: Seconds) -> None:
+        """A final pass has heard all the speech so far."""
+        hypothesis, wait = self._utterance.words(ended=True), None
         if words := self._public(hypothesis.words):
             written, joined = self._write(words)
-            if (grammar := self._setup.grammar) and not unfinished:
-                written = write_command(grammar, self._rules, hypothesis.words).written[-len(words) :]
+            if grammar := self._setup.grammar:
+                written = write_command(grammar, self._rules, hypothesis.words, len(words)).written
             self.turns.hear(rewritten(words, written), joined)
-            wait = wait_after(self._setup, hypothesis._replace(words=words), self._rules.language, unfinished)
+            wait = wait_after(self._setup, hypothesis._replace(words=words), self._rules.language)
         self.turns.pause(speech_end, wait)
 
     def final(self, hypothesis: Hypothesis, reason: Reason, end: Seconds, paused: bool) -> bool:
@@ -156,8 +156,8 @@ class Reporter:
         setup, confidence = self._setup, fmean(word.confidence for word in words)
         final = Final(self._count, reason, words[0].start, words[-1].end, confidence=confidence)
         if setup.grammar:
-            match = write_command(setup.grammar, self._rules, hypothesis.words)
-            own, joined, self._writer.before = match.written[-len(words) :], list[str](), []
+            match = write_command(setup.grammar, self._rules, hypothesis.words, len(words))
+            own, joined, self._writer.before = match.written, list[str](), []
             final = replace(final, rule=match.rule, tags=match.tags, values=match.values)
         else:
             own, joined = self._write(words, final=True)

@@ -98,8 +98,11 @@ def build_setup(
         grammar: Acceptor | None = parse_grammar(sent.grammar, Path(settings.grammar), oov_reason)
     else:
         grammar = read_grammar(Path(settings.grammar), oov_reason) if settings.grammar else None
-    for phrase in wake:
-        if grammar:
+    multilingual = model.head.multilingual
+    language = first_language(settings.language, multilingual.languages if multilingual else [])
+    if grammar:
+        grammar.english = language in ("", "en")
+        for phrase in wake:
             grammar.add_phrase(START, START, phrase)
     personal = not (sent or grammar)
     hotwords = own_phrases(oov_reason) + hotwords if personal and settings.own_words else hotwords
@@ -115,7 +118,6 @@ def build_setup(
         except OSError as error:
             raise StreamasrError(f"cannot make the folder {settings.lattices}: {error.strerror}") from error
     replacements = {sayable(said, oov_reason, "replacements"): text for said, text in settings.replacements.items()}
-    multilingual = model.head.multilingual
     search = settings.part(SearchSettings)
     return Setup(
         model,
@@ -130,7 +132,7 @@ def build_setup(
         wake[0].written if wake else "",
         Rules(settings.part(TextSettings), written_forms(hotwords) | replacements),
         settings.part(ResultSettings),
-        first_language(settings.language, multilingual.languages if multilingual else []),
+        language,
         bool(multilingual) and settings.language == "auto" and not grammar,
         speakers=str(settings.speakers),
     )

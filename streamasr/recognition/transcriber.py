@@ -115,9 +115,15 @@ class Transcriber:
             self._complete, self._unfinished = utterance.command() if activity.paused else (False, False)
             if heard and not self._is_noise(utterance, heard):
                 self.spoken_until = last_word
-            if self._live and activity.paused and not self._is_noise(utterance, utterance.weighed()):
+            # The turn of an unfinished command waits for its final.
+            if (
+                self._live
+                and activity.paused
+                and not self._unfinished
+                and not self._is_noise(utterance, utterance.weighed())
+            ):
                 utterance.hear_join()
-                self.reporter.pause(activity.speech_end / RATE, self._unfinished)
+                self.reporter.pause(activity.speech_end / RATE)
 
     def follow(self, activity: Activity, held: bool = False) -> Ending | None:
         """Take one step of the audio, and end the utterance if the segmenter says so."""

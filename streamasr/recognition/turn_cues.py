@@ -22,12 +22,12 @@ def confirms_speech(partial: list[Word], clear: bool) -> bool:
     return len(confidences) >= (1 if clear else ENOUGH_WORDS) and min(confidences) >= SURE_WORD
 
 
-def wait_after(setup: Setup, hypothesis: Hypothesis, language: str, unfinished: bool) -> Seconds:
-    """unfinished: so says the grammar. With nothing to go by, a turn ends at the endpoint."""
+def wait_after(setup: Setup, hypothesis: Hypothesis, language: str) -> Seconds:
+    """With nothing to go by, a turn ends at the endpoint."""
     spoken, last = [word.word for word in hypothesis.words], hypothesis.words[-1].written
     endpoint = setup.segmenter.endpoint / RATE
     if setup.grammar:
-        return LONGEST_WAIT if unfinished else 0.0 if setup.grammar.is_complete(spoken) else endpoint
+        return 0.0 if setup.grammar.is_complete(spoken) else endpoint
     if language == "en" and dangles(spoken, asks=last.endswith("?")):
         return LONGEST_WAIT
     if not (setup.model.head.multilingual and hypothesis.lattice):

@@ -7,12 +7,16 @@ from streamasr.protocol import Event, Seconds, Turn, Word
 from streamasr.text.continued import rewritten, text_of
 from streamasr.text.tokens import capitalised
 
+MAX_WORDS = 1000
+"""A longer turn is ended with its next final."""
+
 
 class Turns:
-    """A turn may span several utterances, and may end within one."""
+    """A turn may span several utterances, and may end within one. discarded: whether speech that began then has
+    been cancelled."""
 
-    def __init__(self, emit: Callable[[Event], None]) -> None:
-        self._emit = emit
+    def __init__(self, emit: Callable[[Event], None], discarded: Callable[[Seconds], bool]) -> None:
+        self._emit, self._discarded = emit, discarded
         self._finals: list[Word] = []
         self._words: list[Word] = []
         self._start: Seconds | None = None
@@ -36,11 +40,13 @@ class Turns:
             opening = together[0].written[:1].isupper()
             first, *rest = rewritten(together, joined[-len(together) :])
             together = [*rewritten([first], [capitalised(first.written) if opening else first.written]), *rest]
-        self._words = [word for word in together if word.start >= self._told]
+        self._words = [word for word in together if (word.start + word.end) / 2 >= self._told]
         if final:
             self._finals = self._words
         if self._text:
-            self.begin(self._words[0].start, self._words[0].start)
+            self.begin(max(self._told, self._words[0].start), self._words[0].start)
+        if len(self._finals) > MAX_WORDS:
+            self.end(self._finals[-1].end)
 
     @property
     def _text(self) -> str:
@@ -62,6 +68,8 @@ class Turns:
         """Words that begin before `speech_end` will be no part of the next turn."""
         if self._start is not None:
             start, end = (self._words[0].start, self._words[-1].end) if self._words else (self._start, speech_end)
-            self._emit(Turn(False, "" if cancelled else self._text, start, max(start, end)))
+            self._emit(
+                Turn(False, "" if cancelled or self._discarded(self._start) else self._text, start, max(start, end))
+            )
             self._told = speech_end
         self._finals, self._words, self._start, self._deadline = [], [], None, inf

@@ -221,16 +221,19 @@ class TransducerSearch(Viterbi):
         scoring: Scoring = SCORING,
     ) -> None:
         self._predictor = new_predictor(without(network, space.banned))
-        self._scoring = self._usual = scoring
+        self._scoring, self._tentative, self._settling_until = scoring, False, 0
         super().__init__(space._replace(spellings=written), pruning)
 
     def advance(self, frames: Floats, settled: int) -> None:
-        if (scoring := TENTATIVE if self.pruning.tentative else self._usual) != self._scoring:
-            self._scoring, self._likely = scoring, self._settled
+        """Settled frames are a final pass's, even where a search catches up on them in a partial one."""
+        if (tentative := self.pruning.tentative) != self._tentative:
+            self._tentative, self._likely = tentative, self._settled
+        self._settling_until = self.settled_frames + settled
         super().advance(frames, settled)
 
     def _advance(self, tokens: np.ndarray, frames: Floats, first: int) -> tuple[np.ndarray, int]:
-        space = self._space.graph, self._space.language, self._predictor, self._scoring
+        scoring = TENTATIVE if self._tentative and first >= self._settling_until else self._scoring
+        space = self._space.graph, self._space.language, self._predictor, scoring
         return advance(self._frontier, space, self.pruning, tokens, frames, first)
 
     def _lattice(self, tokens: np.ndarray, beam: float) -> Lattice | None:

@@ -13,12 +13,14 @@ from streamasr.text.spoken import WORD, folded
 FIGURES = re.compile("[0-9%$€£]")
 EDGES = re.compile(r"(?P<opening>[-¿¡]*)(?P<figure>.*?)(?P<mark>[ .,?!:-]*)", re.DOTALL)
 PIECE = re.compile(
-    r"(?P<time>\d\d?:\d\d)|(?P<ordinal>\d{1,12})(?:st|nd|rd|th)\b|(?P<decade>\d{1,3}0)'?s\b"
-    r"|(?P<whole>\d{1,3}(?:,\d{3})+|\d+)|(?<=\d)\.(?P<decimals>\d+)|(?P<letters>[^\W\d_]+(?:'[^\W\d_]+)?)|(?P<sign>[%/])"
+    r"(?P<time>(?<!\d)(?:0?[1-9]|1[0-2]):\d\d)|(?P<ordinal>\d{1,12})(?:st|nd|rd|th)\b|(?P<decade>\d{1,3}0)'?s\b"
+    r"|(?P<whole>\d{1,3}(?:,\d{3})+|\d+)|\.(?P<decimals>\d+)|(?P<letters>[^\W\d_]+(?:'[^\W\d_]+)?)|(?P<sign>[%°])"
 )
 CURRENCIES = {"$": ("dollar", "cents"), "€": ("euro", "cents"), "£": ("pound", "pence")}
 SCALES = "hundred", "thousand", "million", "billion", "trillion"
-SIGNS = {"%": ["percent", "per cent"], "/": ["slash"]}
+SIGNS = {"%": ["percent", "per cent"], "°": ["degrees"]}
+BEFORE_MINUS = re.compile("|to|of|is|was|are|were|at|by|and|or|be|about|around|from|equals")
+"""After these, or nothing, a hyphen is a sign. After other words, as in top-10, only if the hint says so."""
 MOST_READINGS, MOST_DIGITS = 64, 15
 
 
@@ -91,6 +93,12 @@ def readings(figure: str, in_string: bool = False, quantity: bool = False) -> li
     return [" ".join(way) for way in islice(ways, MOST_READINGS)]
 
 
+def has_reading(figure: str) -> bool:
+    """Such as 1/2, 3+4, 13:00 and $5k have none that is sure to keep their meaning."""
+    rest = PIECE.sub("", figure).strip()
+    return not rest or (rest in CURRENCIES and not re.search(r"[^\W\d]", figure))
+
+
 def divided(word: Word, spoken: str, opening: str, mark: str) -> Iterator[Word]:
     """Share a word's time out among those `spoken`."""
     parts, letters = spoken.split(), iter(re.findall(r"[^\W\d_]{1,}", word.written))
@@ -112,6 +120,14 @@ def as_said(
             result.append(word)
             continue
         opening, figure, mark = edges.groups()
+        in_range = figure[:1] in CURRENCIES and following and re.match(r"-\d", following.written)
+        if (
+            language == "en"
+            and not unit
+            and (in_range or not has_reading(figure) or (opening == "-" and result and FIGURES.search(result[-1].word)))
+        ):
+            result.append(replace(word, word=figure.lower()))
+            continue
         if unit:
             ways, unit = [f"{word.word} {unit}s"], ""
         elif language != "en":
@@ -121,6 +137,11 @@ def as_said(
         else:
             joined = "-" in opening or bool(following and re.match(r"-\d", following.written))
             ways = readings(figure, joined and sum(bool(re.match(r"-\d", one.written)) for one in words) > 1)
+        if language == "en" and opening == "-":
+            sure = BEFORE_MINUS.fullmatch(result[-1].word if result else "")
+            signed = [f"{sign} {way}" for sign in ("minus", "negative") for way in ways]
+            if sure or any(f" {way} " in heard for way in signed):
+                ways, opening = signed, ""
         likeliest = next((way for way in ways if set(folded(way).split()) <= known), ways[0])
         spoken = max((way for way in ways if f" {folded(way)} " in heard), key=len, default=likeliest)
         kept = language != "en" and spoken == ways[0]

@@ -8,9 +8,11 @@ from num2words import num2words
 
 from streamasr.language.grammar.builtin import number_value
 from streamasr.language.grammar.expander import parse_grammar
-from streamasr.protocol import Word
+from streamasr.protocol import Final, Turn, Word
 from streamasr.recognition.rejection import judged
 from streamasr.text.spoken import WORD
+from tests.recognition.stub import pause, say, stub_stream
+from tests.support import fed, of
 
 
 def grammar(text):
@@ -63,3 +65,22 @@ def test_each_difference_is_judged_on_its_own(free, confidence, deficit, accepte
 def test_confidence_falls_where_the_free_search_differs():
     found = judged(1.5, words("turn on two lights"), words("turn up two lights", 0.9), 0.5)
     assert [word.confidence < 0.5 for word in found] == [False, True, False, False]
+
+
+def test_an_imported_rule_of_a_built_in_name_wins_too(tmp_path):
+    (tmp_path / "nums.gram").write_text("grammar nums; public <NUMBER> = uno | dos;")
+    acceptor = parse_grammar("import <nums.*>; public <a> = go <NUMBER>;", tmp_path / "a.gram", lambda _: "", True)
+    assert acceptor.is_complete(["go", "uno"])
+
+
+def test_values_hold_nothing_from_before_the_wake_phrase(tmp_path):
+    (path := tmp_path / "any.gram").write_text("public <a> = <TEXT> stop;")
+    events = fed(stub_stream(grammar=str(path), wake="computer"), say("secret computer red stop"), pause(3))
+    assert [final.values for final in of(Final, events)] == [["red"]]
+
+
+def test_the_turn_of_a_command_that_stays_unfinished_has_no_text(tmp_path):
+    (path := tmp_path / "list.txt").write_text("red green blue")
+    events = fed(stub_stream(grammar=str(path)), say("red green"), pause(3))
+    assert [(turn.active, turn.text) for turn in of(Turn, events)] == [(True, ""), (False, "")]
+    assert [final.reason for final in of(Final, events)] == ["rejected"]

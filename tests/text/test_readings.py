@@ -33,6 +33,10 @@ def said(text, language="en", hint="", known=""):
         ("415 -555 -0132", "four one five five five five zero one three two"),
         ("200 -300 people", "two hundred three hundred people"),
         ("472915", "four seven two nine one five"),
+        ("set it to -5°", "set it to minus five degrees"),
+        ("the top -10", "the top ten"),
+        ("about .5", "about point five"),
+        ("1/2 of 3+4 at 13:00 for $5k or $5 -10", "1/2 of 3+4 at 13:00 for $5k or $5 10"),
         ("$ %", "dollars percent"),
     ],
 )

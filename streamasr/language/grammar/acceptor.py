@@ -51,6 +51,7 @@ class Acceptor:
         self.name = name
         self.silent: list[list[Step]] = [[], []]
         self.spoken: list[list[Step]] = [[], []]
+        self.english = True
         self.words: set[str] = set()
         self._arcs = 0
 
@@ -110,7 +111,7 @@ class Acceptor:
     @property
     def fillers(self) -> set[str]:
         """Return the sounds of hesitation that are none of its words, and so may come anywhere."""
-        return FILLERS - self.words
+        return FILLERS - self.words if self.english else set()
 
     def match(self, words: Sequence[str]) -> Match:
         """Return the best reading of a sentence of the grammar."""

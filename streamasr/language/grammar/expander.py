@@ -87,6 +87,13 @@ class Expander:
         self._expand(self._source(rule[0]).rules[rule[1]], rule[0], entry, target)
         del self._open[rule]
 
+    def _is_defined(self, use: Expansion, path: Path) -> bool:
+        try:
+            self._resolve(use, path)
+        except StreamasrError:
+            return False
+        return True
+
     def _built_in(self, name: str, source: int, target: int) -> None:
         acceptor = self.acceptor
         entry, done = acceptor.add_state(), acceptor.add_state()
@@ -106,7 +113,7 @@ class Expander:
                 if text not in self._spoken:
                     self._spoken[text] = sayable(text, self._oov_reason, expansion.place)
                 acceptor.add_phrase(source, target, Phrase(self._spoken[text], text))
-            case "rule" if text in (NUMBER, TEXT) and text not in self._source(path).rules:
+            case "rule" if text in (NUMBER, TEXT) and not self._is_defined(expansion, path):
                 self._built_in(text, source, target)
             case "rule":
                 self._call(self._resolve(expansion, path), source, target, expansion.place)
