@@ -14,7 +14,7 @@ from streamasr.store import mapped
 
 SCRIPTS = {"bg": "CYRILLIC", "ru": "CYRILLIC", "uk": "CYRILLIC", "el": "GREEK"}
 LATIN = {"PLAIN", "LATIN"}
-SENTENCE_WORDS, MARGIN = 3, 15.0
+SENTENCE_WORDS, MARGIN = 3, 12.0
 """It takes so many words to change the language, and a lead of so many natural log units over the one in use."""
 
 
