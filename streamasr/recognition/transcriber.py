@@ -15,6 +15,7 @@ from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.joins import Join
 from streamasr.recognition.reporter import Reporter
 from streamasr.recognition.setup import Setup
+from streamasr.recognition.stutters import stutters
 from streamasr.recognition.utterance import Onset, Utterance
 from streamasr.units import RATE, samples
 
@@ -159,6 +160,8 @@ class Transcriber:
                     utterance.start,
                     utterance.end,
                 ):
+                    utterance.recover(*stretch)
+                for stretch in stutters(utterance.heard(), utterance.start, utterance.end):
                     utterance.recover(*stretch)
             if cut_at is not None:
                 utterance.cut(cut_at)

@@ -19,6 +19,7 @@ from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.joins import Join
 from streamasr.recognition.rejection import judge
 from streamasr.recognition.setup import Setup
+from streamasr.recognition.stutters import merit
 from streamasr.search.lattice import POSTERIOR_SCALE, Lattice, Span
 from streamasr.search.pruning import Pruning
 from streamasr.search.space import Decoder, Earlier
@@ -110,9 +111,9 @@ class Utterance:
         self._search(frames, before.settled_frames, before.pruning)
 
     def recover(self, start: int, end: int) -> None:
-        """Encode the audio between two positions on its own, and take those frames if they give more words. If only
+        """Encode the audio between two positions on its own, and take those frames if their words are better. If only
         a search that begins with them finds any, its words are put in among the others."""
-        timing, frames, words = self._encoding.timing, self.searches.frames(), len(self.heard())
+        timing, frames, words = self._encoding.timing, self.searches.frames(), self.heard()
         first, last = (sum(at < position for at in self.positions) for position in (start, end))
         last = min(last, first + timing.window // timing.frame)
         if first >= last or self.positions[last - 1] - self.positions[first] != (last - first - 1) * timing.frame:
@@ -120,7 +121,7 @@ class Utterance:
         start, end = self.positions[first], self.positions[last - 1] + timing.frame
         alone = self._encoding.alone(start, end, self.language)[: last - first]
         self._search_again(np.concatenate([frames[:first], alone, frames[first + len(alone) :]]))
-        if len(self.heard()) >= words + (FEWEST_RECOVERED if words else 1):
+        if merit(self.heard()) >= merit(words) + (FEWEST_RECOVERED if words else 1):
             return
         self._search_again(frames)
         if words and self.setup.model.head.following and not self.setup.grammar:

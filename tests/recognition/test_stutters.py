@@ -1,0 +1,39 @@
+import numpy as np
+
+from streamasr.protocol import Final, Word
+from streamasr.recognition.stutters import stutters
+from streamasr.units import RATE
+from tests.recognition.stub import WORDS, StubEncoder, pause, say, stub_stream
+from tests.support import fed, of, said
+
+
+def test_only_repeats_that_had_no_time_are_stutters():
+    def found(*words):
+        return bool(list(stutters([Word(*word, 1) for word in words], 0, 5 * RATE)))
+
+    assert found(*(("no", at / 12, (at + 1) / 12) for at in range(5)))
+    assert not found(*(("no", at / 4, (at + 1) / 4) for at in range(5)))
+    assert found(("8444444433", 0, 1.1))
+    assert not found(("8444444433", 0, 2.6), ("1000000", 2.6, 3.1))
+
+
+def test_a_stutter_is_heard_again_on_its_own(monkeypatch):
+    stream, plain = stub_stream(live=False), StubEncoder._scores
+
+    def stuttering(encoder, end):
+        """The stream's own encoder writes "green" in every second frame of the pause after it."""
+        scores = plain(encoder, end)
+        if (
+            encoder is stream._encoding._encoder
+            and (green := np.flatnonzero(scores[:, WORDS.index("green")] == 0)).size
+        ):
+            scores[green[-1] + 2 : green[-1] + 8 : 2] = scores[green[-1]]
+        return scores
+
+    monkeypatch.setattr(StubEncoder, "_scores", stuttering)
+    monkeypatch.setattr(
+        "streamasr.recognition.stutters.FASTEST", 0.5
+    )  # CTC needs a blank between repeats, so it stutters slowly.
+    audio = say("red green"), pause(0.4), say("blue"), pause(1)
+    assert said(of(Final, fed(stream, *audio))) == ["red green blue"]
+    assert stream.setup.model.passes == ["final", "final"]
