@@ -33,8 +33,8 @@ class Scoring(NamedTuple):
     durations and spellings. So a step is refunded the cost of its likeliest duration, and the `label_refund` share of
     that of its likeliest label. A label earns `label_bonus`. Tokens merge on their last `merged_labels`."""
 
-    label_refund: float = 0.7
-    label_bonus: float = 0.15
+    label_refund: float = 0.6
+    label_bonus: float = 0.2
     merged_labels: int = 3
 
 
