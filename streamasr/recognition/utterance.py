@@ -71,6 +71,7 @@ class Utterance:
         self.start = self.end = self._speech_end = encoding.position(first)
         self.positions: list[int] = []
         self.joined: list[Span] = []
+        self._is_cut = False
         self._recovered: list[tuple[Seconds, Seconds, list[Word]]] = []
         self._hypotheses: dict[tuple[Decoder, bool], Hypothesis] = {}
         self.searches = self._new_searches(self._earlier)
@@ -157,6 +158,7 @@ class Utterance:
             return
         places = [*lattice.breaks(wanted, margin=timing.word_tail // timing.frame), len(self.positions)]
         count = min((place for place in places if place >= settled), key=lambda place: abs(place - wanted))
+        self._is_cut = count < len(self.positions)
         del self.positions[count:]
         self._search(searches.unsettled[: count - settled], 0, searches.words.pruning)
         self.end = min(self.end, self.positions[-1] + timing.frame) if count else self.start
@@ -203,8 +205,11 @@ class Utterance:
         if not lattice and not (ended and restricted):
             lattice = decoder.leading()
         if lattice and setup.model.head.multilingual:
-            paused = self._speech_end + POST_ROLL // 2 <= self.end
-            late = bisect(self.positions, self._speech_end - LAST_WORD if paused else self.end)
+            # The audio goes on after a cut, and in a partial unless there is a pause.
+            over = self._speech_end + POST_ROLL // 2 <= self.end or (
+                ended and decoder is searches.words and not self._is_cut
+            )
+            late = bisect(self.positions, min(self._speech_end, self.end) - LAST_WORD if over else self.end)
             lattice = within_speech(lattice, range(bisect(self.positions, self._sound_start - EARLIEST - 1), late))
         found, words = lattice, list[Word]()
         if lattice:
@@ -212,7 +217,9 @@ class Utterance:
                 if setup.results.reject and lattice.mismatch > setup.model.head.rejection.max_mismatch:
                     return Hypothesis([], rejected=True)
                 lattice = setup.strategy(lattice, searches.frames, decoder.pruning)
-            words = self.as_said(timed_words(lattice, self._encoding.timing, self.positions, self.start, self.end))
+            # A transducer writes a first word before it has begun.
+            start = max(self.start, min(self._sound_start, self.end) * bool(setup.model.head.multilingual))
+            words = self.as_said(timed_words(lattice, self._encoding.timing, self.positions, start, self.end))
         free = self._read(searches.free, ended) if restricted else Hypothesis([])
         if not (setup.grammar and free.lattice):
             words, lattice = self._with_recovered(words), None if self._recovered else lattice

@@ -228,7 +228,7 @@ def test_bad_http_is_refused_in_silence(daemon, quiet_log):
         get(b"Upgrade: \xff\r\n"),
         get(UPGRADE + b"Sec-WebSocket-Protocol: a\x01\r\n"),
         get(path=b"/\xff"),
-        get(b"Origin: http://a:b\r\n", host=b"a:b"),
+        get(b"Origin: http://a:b\r\n", b"/metrics", host=b"a:b"),
         get(path=b"http://localhost:port/"),
         get(path=b"http://[/"),
     ]

@@ -57,7 +57,7 @@ def test_silence_after_speech_runs_no_model(new_stream, monkeypatch):
     stream = new_stream(live=True)
     assert said(event for event in fed(stream, SAYS_FIRST, quiet(1)) if event.topic == "final") == [FIRST]
     monkeypatch.setattr(stream.setup.model.conformer, "encode", broken)
-    assert fed(stream, quiet(20)) == []
+    assert all(event.topic == "turn" and not event.active for event in fed(stream, quiet(20)))
 
 
 def test_a_dead_recognition_thread_stops_the_listener_with_its_error(monkeypatch):

@@ -10,7 +10,10 @@ from streamasr.models.parakeet.model import CTC, load_parakeet
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.settings import Settings
 from streamasr.units import RATE
-from tests.support import AUDIO, FIRST, SECOND, speech
+from tests.support import AUDIO, FIRST, SECOND, quiet, speech
+
+UNMUTED = AUDIO + quiet(20)[: AUDIO.size]
+"""We replace digital silence, and the reference does not."""
 
 
 @pytest.fixture(scope="module")
@@ -36,8 +39,8 @@ def reference_scores(reference, audio):
 def test_the_ctc_model_matches_transformers(ctc):
     transformers = pytest.importorskip("transformers")
     reference = transformers.ParakeetForCTC.from_pretrained(CTC[0], revision=CTC[1], dtype="float32")
-    ours = whole_clip(ctc, AUDIO)
-    theirs = reference_scores(reference, AUDIO)[: len(ours)]
+    ours = whole_clip(ctc, UNMUTED)
+    theirs = reference_scores(reference, UNMUTED)[: len(ours)]
     assert (ours.argmax(axis=1) == theirs.argmax(axis=1)).mean() > 0.97
     assert np.median(abs(ours - theirs)) < 0.1 * theirs.std()
 
@@ -57,8 +60,8 @@ def test_a_folder_with_another_shape_matches_transformers(tmp_path, monkeypatch,
     reference.to(getattr(torch, dtype)).save_pretrained(tmp_path / "tiny")
     (tmp_path / "tiny/tokenizer.json").write_text(json.dumps({"model": {"vocab": {"<unk>": 0, "b": 2, "▁A": 1}}}))
     model = load_parakeet(str(tmp_path / "tiny"), 1)
-    ours = whole_clip(model, AUDIO)
-    theirs = reference_scores(reference.float(), AUDIO)[: len(ours)]
+    ours = whole_clip(model, UNMUTED)
+    theirs = reference_scores(reference.float(), UNMUTED)[: len(ours)]
     assert model.spellings == ["", " a", "b", ""]
     assert abs(ours - theirs).mean() < 0.15 * theirs.std(axis=0).mean()
 
