@@ -13,14 +13,16 @@ from streamasr.text.readings import divided
 from streamasr.text.sounds import sound_of
 from streamasr.text.spoken import folded
 
-SHORT, MOST_GAIN = 4, 1.8
+SHORT, MOST_GAIN, LONG_LIST = 4, 0.8, 100
 SURE, ALIKE, MOST_WORDS, FEWEST_CONSONANTS = 0.85, 0.7, 3, 3
 
 
-def strengthened(phrase: Phrase) -> Phrase:
-    """A long word has many spellings, and so needs more help. It is also seldom heard by chance."""
+def strengthened(phrase: Phrase, listed: int) -> Phrase:
+    """A long word has many spellings, and so needs more help. It is also seldom heard by chance, unless
+    many are `listed`."""
     letters = max(map(len, phrase.spoken.split()))
-    return phrase._replace(weight=phrase.weight * min(MOST_GAIN, max(1, letters / SHORT)))
+    gain = min(MOST_GAIN, max(0, letters / SHORT - 1)) * min(1, LONG_LIST / listed)
+    return phrase._replace(weight=phrase.weight * (1 + gain))
 
 
 def key(letters: str) -> str:

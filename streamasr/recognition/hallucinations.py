@@ -10,18 +10,25 @@ from streamasr.units import samples
 HUM = re.compile("u?[hm]+")
 SURE_HUM, GUESS = 0.5, 0.25
 LONGEST_WORD = samples(1500)
-EARLIEST, LAST_WORD, EARLY_COST, LATE_COST = samples(200), samples(300), 3.0, 1.5
+LAST_WORD, GUESS_COST = samples(300), 1.5
 
 
-def within_speech(lattice: Lattice, frames: range) -> Lattice:
-    """A transducer may guess at the word that came before, or would come next. So a word that begins outside these
-    `frames`, before any sound or too late to have been said before the pause, must earn its place."""
+def without_run_on(lattice: Lattice, late_frame: int | None) -> Lattice:
+    """A transducer may guess at the word that would come next, so a last word that looks like that must earn its place.
 
-    def cost(span: Span) -> float:
-        outside = span.word and span.first_frame not in frames
-        return 0.0 if not outside else -EARLY_COST if span.first_frame < frames.start else -LATE_COST
+    Before a pause, it is one that begins from `late_frame` on, too late to have been said. Where the audio is broken
+    off, the model shifts its words to make room for the guess, which then shows by having no mark.
+    """
 
-    return lattice.rescored(cost) if lattice.best[1:] and any(map(cost, lattice.best)) else lattice
+    def is_guess(span: Span, last: bool) -> bool:
+        if late_frame is None:
+            return last and span.written[-1:].isalnum()
+        return bool(span.word) and span.first_frame >= late_frame
+
+    if not (lattice.best[1:] and is_guess(lattice.best[-1], last=True)):
+        return lattice
+    rescored = lattice.rescored(lambda edge: -GUESS_COST * is_guess(edge.span, edge.target == lattice.end))
+    return rescored if len(rescored.best) >= max(1, len(lattice.best) - 2) else lattice
 
 
 def is_hallucination(words: list[Word], voicing: Voicing, least_certainty: float) -> bool:

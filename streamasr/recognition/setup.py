@@ -108,7 +108,7 @@ def build_setup(
     hotwords = own_phrases(oov_reason) + hotwords if personal and settings.own_words else hotwords
     names = hotwords if isinstance(vocabulary, Pieces) and not grammar else []
     favoured = with_favoured(
-        list(map(strengthened, names)) or hotwords, settings.favour if personal else [], oov_reason
+        [strengthened(name, len(names)) for name in names] or hotwords, settings.favour if personal else [], oov_reason
     )
     spaces = build_spaces(vocabulary, grammar, favoured, keywords + wake)
     spaces = spaces._replace(words=spaces.words.speaking(word_dependent=settings.search == "word-dependent"))

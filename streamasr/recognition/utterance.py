@@ -14,7 +14,7 @@ from streamasr.models.encoding import Encoding, View
 from streamasr.models.model import Timing
 from streamasr.models.searches import Searches
 from streamasr.protocol import Seconds, Word
-from streamasr.recognition.hallucinations import EARLIEST, LAST_WORD, within_speech
+from streamasr.recognition.hallucinations import LAST_WORD, without_run_on
 from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.joins import Join
 from streamasr.recognition.rejection import judge
@@ -205,12 +205,10 @@ class Utterance:
         if not lattice and not (ended and restricted):
             lattice = decoder.leading()
         if lattice and setup.model.head.multilingual:
-            # The audio goes on after a cut, and in a partial unless there is a pause.
-            over = self._speech_end + POST_ROLL // 2 <= self.end or (
-                ended and decoder is searches.words and not self._is_cut
-            )
-            late = bisect(self.positions, min(self._speech_end, self.end) - LAST_WORD if over else self.end)
-            lattice = within_speech(lattice, range(bisect(self.positions, self._sound_start - EARLIEST - 1), late))
+            if self._speech_end + POST_ROLL // 2 <= self.end:
+                lattice = without_run_on(lattice, bisect(self.positions, self._speech_end - LAST_WORD))
+            elif ended and decoder is searches.words and not self._is_cut:
+                lattice = without_run_on(lattice, None)
         found, words = lattice, list[Word]()
         if lattice:
             if ended and decoder is searches.words:

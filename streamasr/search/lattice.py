@@ -132,12 +132,12 @@ class Lattice:
 
         return replace(self, edges=[edge._replace(span=spoken(edge.span)) for edge in self.edges])
 
-    def rescored(self, change: Callable[[Span], float]) -> Self:
-        """Return the lattice with each word's `change` added to the paths through it."""
+    def rescored(self, change: Callable[[WordEdge], float]) -> Self:
+        """Return the lattice with each edge's `change` added to the paths through it."""
         best, totals = defaultdict(lambda: -inf, {ORIGIN: 0.0}), []
-        for span, target, score in self.edges:
-            totals.append(best[span.source] + score + change(span))
-            best[target] = max(best[target], totals[-1])
+        for edge in self.edges:
+            totals.append(best[edge.span.source] + edge.score + change(edge))
+            best[edge.target] = max(best[edge.target], totals[-1])
         edges = [edge._replace(score=total - best[edge.target]) for edge, total in zip(self.edges, totals, strict=True)]
         return replace(self, edges=edges, score=self.score + best[self.end])
 

@@ -2,7 +2,7 @@ import pytest
 
 from streamasr.audio.segmenter import Voicing
 from streamasr.protocol import Word
-from streamasr.recognition.hallucinations import is_hallucination, within_speech
+from streamasr.recognition.hallucinations import is_hallucination, without_run_on
 from streamasr.search.lattice import Lattice, Span
 from streamasr.units import samples
 
@@ -34,5 +34,5 @@ def test_a_word_that_begins_too_late_must_earn_its_place(deficit, expected):
         return [Span(0, word, 5 * at, 5 * at + 2) for at, word in enumerate(text.split())]
 
     lattice = Lattice.from_sentences([(spans("we are done, but"), 0.0), (spans("we are done."), -deficit)])
-    assert " ".join(span.word for span in within_speech(lattice, range(13)).best) == expected
-    assert within_speech(lattice, range(16)) == lattice
+    assert " ".join(span.word for span in without_run_on(lattice, 13).best) == expected
+    assert without_run_on(lattice, 16) == lattice
