@@ -23,7 +23,7 @@ from streamasr.recognition.stutters import merit
 from streamasr.search.lattice import POSTERIOR_SCALE, Lattice, Span
 from streamasr.search.pruning import Pruning
 from streamasr.search.space import Decoder, Earlier
-from streamasr.text.readings import FIGURES, as_said
+from streamasr.text.readings import FIGURES, as_said, unfused
 from streamasr.units import RATE, Floats, samples
 
 LAST_SETTLED = MAX_LENGTH - samples(3000)
@@ -227,6 +227,7 @@ class Utterance:
 
     def as_said(self, words: list[Word]) -> list[Word]:
         """Return them with no figures where the language has none in `Word.word`."""
+        words = list(unfused(words))
         if not any(FIGURES.search(word.written) for word in words):
             return words
         grammar = self.setup.grammar

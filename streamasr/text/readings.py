@@ -16,6 +16,8 @@ PIECE = re.compile(
     r"(?P<time>(?<!\d)(?:0?[1-9]|1[0-2]):\d\d)|(?P<ordinal>\d{1,12})(?:st|nd|rd|th)\b|(?P<decade>\d{1,3}0)'?s\b"
     r"|(?P<whole>\d{1,3}(?:,\d{3})+|\d+)|\.(?P<decimals>\d+)|(?P<letters>[^\W\d_]+(?:'[^\W\d_]+)?)|(?P<sign>[%°])"
 )
+GROUPS = re.compile(r"(?:-?\d+ ){2}-?\d+[.,?!]?")
+FUSED = re.compile(r"(\S+\.[a-z]{2,3})(slash|colon)([.,?!]?)")
 CURRENCIES = {"$": ("dollar", "cents"), "€": ("euro", "cents"), "£": ("pound", "pence")}
 SCALES = "hundred", "thousand", "million", "billion", "trillion"
 SIGNS = {"%": ["percent", "per cent"], "°": ["degrees"]}
@@ -99,6 +101,12 @@ def has_reading(figure: str) -> bool:
     return not rest or (rest in CURRENCIES and not re.search(r"[^\W\d]", figure))
 
 
+def in_strings(words: Sequence[Word]) -> set[int]:
+    """Return the places of groups of digits that come three or more in a row, as in a telephone number."""
+    threes = (range(at, at + 3) for at in range(len(words) - 2))
+    return {at for three in threes if GROUPS.fullmatch(" ".join(words[at].written for at in three)) for at in three}
+
+
 def divided(word: Word, spoken: str, opening: str, mark: str) -> Iterator[Word]:
     """Share a word's time out among those `spoken`."""
     parts, letters = spoken.split(), iter(re.findall(r"[^\W\d_]{1,}", word.written))
@@ -115,7 +123,8 @@ def as_said(
     words. hint: what a search that could write no digits made of the same speech, which tells how each was said.
     known: a grammar's words, which are preferred where the hint does not tell."""
     heard, result, unit = f" {folded(' '.join(hint))} ", list[Word](), ""
-    for word, following in zip(words, [*words[1:], None], strict=False):
+    strings = in_strings(words)
+    for at, (word, following) in enumerate(zip(words, [*words[1:], None], strict=False)):
         if not (unit or FIGURES.search(word.written)) or not (edges := EDGES.fullmatch(word.written)):
             result.append(word)
             continue
@@ -135,8 +144,7 @@ def as_said(
         elif figure[:1] in CURRENCIES and not mark and following and following.word in SCALES:
             ways, unit = readings(figure[1:], quantity=True), CURRENCIES[figure[0]][0]
         else:
-            joined = "-" in opening or bool(following and re.match(r"-\d", following.written))
-            ways = readings(figure, joined and sum(bool(re.match(r"-\d", one.written)) for one in words) > 1)
+            ways = readings(figure, at in strings)
         if language == "en" and opening == "-":
             sure = BEFORE_MINUS.fullmatch(result[-1].word if result else "")
             signed = [f"{sign} {way}" for sign in ("minus", "negative") for way in ways]
@@ -154,3 +162,14 @@ def in_language(figure: str, language: str) -> list[str]:
     if not re.fullmatch(r"\d{1,15}", figure):
         return [figure.lower()]
     return [figure, *(said(int(figure), language=code) for code in (language, "en") if code in CONVERTER_CLASSES)]
+
+
+def unfused(words: list[Word]) -> Iterator[Word]:
+    """A model may write the name of a sign on to an address, as in "example.comslash"."""
+    for word in words:
+        if fused := FUSED.fullmatch(word.written):
+            middle, (address, sign, mark) = (word.start + word.end) / 2, fused.groups()
+            yield replace(word, word=word.word.removesuffix(sign), end=middle, written=address)
+            yield replace(word, word=sign, start=middle, written=sign + mark)
+        else:
+            yield word

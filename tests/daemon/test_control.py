@@ -5,9 +5,9 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 
-from streamasr.audio.files import SAMPLE
 from streamasr.audio.ring import Lost, Ring
 from streamasr.client import Lease
 from streamasr.client.remote import RemoteStream
@@ -17,7 +17,7 @@ from streamasr.protocol import Final, Gap, Speech
 from streamasr.recognition.listener import Listener
 from streamasr.settings import Settings
 from streamasr.units import RATE
-from tests.support import FIRST, SAYS_FIRST, SAYS_SECOND, SECOND, of, quiet, said, speech, until
+from tests.support import FIRST, SAYS_FIRST, SAYS_SECOND, SECOND, encode, of, quiet, said, speech, until
 
 HOLDER = """
 import sys, time
@@ -183,13 +183,15 @@ def test_audio_lost_on_the_way_to_a_remote_daemon_is_a_gap_and_later_words_keep_
     assert of(Final, events)[0].start == pytest.approx(6, abs=0.15)
 
 
-def test_a_callback_may_command_its_own_listener():
+def test_a_callback_may_command_its_own_listener(tmp_path):
     def emit(event):
         if isinstance(event, Final):
             finals.append(event)
             listener.sleep("wake up")
 
-    finals, listener = [], Listener(Settings(model="sphinx", input=str(SAMPLE)), emit)
+    # A command takes effect after the audio that has been captured, so the pause must outlast a slow start.
+    talk = encode(tmp_path / "talk.wav", np.concatenate([SAYS_FIRST, quiet(8), SAYS_SECOND]))
+    finals, listener = [], Listener(Settings(model="sphinx", input=str(talk)), emit)
     with listener:
         assert listener.wait(30)
     assert len(finals) == 1

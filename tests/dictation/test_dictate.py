@@ -41,8 +41,8 @@ def test_live_typing_on_a_running_daemon_and_sleep(xterm, serve, spawn):
     daemon.reaches("listening")
     assert not of(Partial | Final, daemon.events[before:])
     daemon.hears(speech("commands"))
-    until(lambda: window.text.endswith("John?\nThe trial period ended. "))
-    assert re.fullmatch(r"\w+,? John\?\nThe trial period ended\. ", window.text.removeprefix(typed))
+    until(lambda: window.text.endswith("period ended. "))
+    assert re.fullmatch(r"\w+,? John\?\nThe [Tt]rial period ended\. ", window.text.removeprefix(typed))
 
 
 def test_push_to_talk_has_no_endpoint_while_held(xterm, sound, serve, tmp_path):

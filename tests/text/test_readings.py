@@ -6,7 +6,7 @@ from text_to_num import text2num
 from streamasr.protocol import Word
 from streamasr.text.continued import text_of
 from streamasr.text.marked import write_marked
-from streamasr.text.readings import as_said
+from streamasr.text.readings import as_said, unfused
 from streamasr.text.rules import Rules, TextSettings
 
 
@@ -31,6 +31,7 @@ def said(text, language="en", hint="", known=""):
         ("3.5% of B12", "three point five percent of b twelve"),
         ("version 3.11.2", "version three point eleven point two"),
         ("415 -555 -0132", "four one five five five five zero one three two"),
+        ("202 555 0147.", "two zero two five five five zero one four seven"),
         ("200 -300 people", "two hundred three hundred people"),
         ("472915", "four seven two nine one five"),
         ("set it to -5°", "set it to minus five degrees"),
@@ -60,3 +61,10 @@ def test_any_amount_keeps_its_value_and_is_written_back_as_it_was():
         words = as_said(modelled(text := f"We paid ${value:,}."), "en")
         assert text_of(write_marked(rules, words)) == text
         assert [word.start for word in words[1:]] == pytest.approx([word.end for word in words[:-1]])
+
+
+def test_a_sign_that_the_model_wrote_on_to_an_address_is_a_word_of_its_own():
+    words = [
+        Word(word.word.replace(".", ""), 0, 1, 1, word.written) for word in modelled("See example.comslash pricing.")
+    ]
+    assert text_of(write_marked(Rules(TextSettings(), {}), list(unfused(words)))) == "See example.com/pricing."
