@@ -39,9 +39,10 @@ class Names:
     """The hotwords that are written with a capital. The more there are, the more alike a stretch must sound."""
 
     def __init__(self, phrases: Sequence[Phrase] = ()) -> None:
-        named = (phrase for phrase in phrases if not phrase.written.islower())
-        self._names = [name.spoken for name in named if len(key(name.spoken.replace(" ", ""))) >= FEWEST_CONSONANTS]
-        self._keys = [key(name.replace(" ", "")) for name in self._names]
+        named = [phrase.spoken for phrase in phrases if not phrase.written.islower()]
+        keys = {name: key(name.replace(" ", "")) for name in named}
+        self._names = [name for name in named if len(keys[name]) >= FEWEST_CONSONANTS]
+        self._keys = [keys[name] for name in self._names]
         self._listed = {word for phrase in phrases for word in phrase.spoken.split()}
         self._alike = ALIKE + log10(max(1, len(self._names) / 30)) / 10
         self._nearest = lru_cache(256)(self._find)

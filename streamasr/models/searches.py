@@ -12,8 +12,7 @@ from streamasr.units import Floats, Ints
 
 
 class Searches:
-    """banned: the labels that a transducer may not write,
-    when it may write figures and when not. A grammar has none.
+    """banned: the labels that a transducer may not write, when it may write figures and when not. A grammar has none.
 
     `free` is the decoder that no grammar restricts. Without a grammar it is `words` itself.
     """
@@ -53,9 +52,9 @@ class Searches:
         self.unsettled = values[settled:].copy()
         if self._keep:
             self._settled.append(values[:settled].copy())
+        # A grammar's wide beam would cost the free search many passes of a transducer's joint, for nothing.
+        usual = self._head.pruning._replace(tentative=pruning.tentative)
         for decoder in filter(None, dict.fromkeys([self.words, self.free, self.keywords, self._spelling])):
-            # A grammar's wide beam would cost the free search many passes of a transducer's joint, for nothing.
-            usual = self._head.pruning._replace(tentative=pruning.tentative)
             decoder.pruning = usual if self._banned and self._spaces.free and decoder is not self.words else pruning
             decoder.advance(values, settled)
 

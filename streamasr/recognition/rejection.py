@@ -58,7 +58,8 @@ def judge(
     grammar: Acceptor, rejection: Rejection, sentence: Hypothesis, free: Hypothesis, deficit: float, ended: bool
 ) -> Hypothesis:
     """Return what the grammar's search found, without fillers, if that is what was said."""
-    words, heard = ([word for word in one.words if word.word not in grammar.fillers] for one in (sentence, free))
+    fillers = grammar.fillers
+    words, heard = ([word for word in one.words if word.word not in fillers] for one in (sentence, free))
     if free.lattice and any(FIGURES.search(span.written) for span in free.lattice.best):
         # Where the model is set on writing figures, no search for their words can follow it.
         reached = grammar.after([word.word for word in heard])

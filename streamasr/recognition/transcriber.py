@@ -154,12 +154,7 @@ class Transcriber:
         if reason != "cancelled":
             self.search(activity, view, activity.position + LOOKAHEAD_FRAMES * self._encoding.timing.frame)
             if self._encoding.timing.revises:
-                for stretch in dropouts(
-                    utterance.heard(),
-                    self._steps,
-                    utterance.start,
-                    utterance.end,
-                ):
+                for stretch in dropouts(utterance.heard(), self._steps, utterance.start, utterance.end):
                     utterance.recover(*stretch)
                 for stretch in stutters(utterance.heard(), utterance.start, utterance.end):
                     utterance.recover(*stretch)

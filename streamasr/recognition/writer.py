@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from streamasr.protocol import Word
 from streamasr.search.lattice import Span
-from streamasr.text.marked import STOP, carried, write_after, write_marked
+from streamasr.text.marked import carried, write_after, write_marked
 from streamasr.text.rules import Rules
+from streamasr.text.tokens import STOP
 
 LOOKAHEAD_WORDS = 2
 MARKED = re.compile(r"((?: ?[.,?!:])*)$")
@@ -65,10 +66,8 @@ class Writer:
             return words, before
         mark = MARKED.split(joined[0].written, maxsplit=1)[1]
         last = replace(before[-1], written=MARKED.sub("", before[-1].written, count=1) + mark)
-        return [cased(words[0], bool(STOP.search(mark)) or joined[1].written[:1].isupper()), *words[1:]], [
-            *before[:-1],
-            last,
-        ]
+        first = cased(words[0], bool(STOP.search(mark)) or joined[1].written[:1].isupper())
+        return [first, *words[1:]], [*before[:-1], last]
 
     def write(
         self, rules: Rules, words: list[Word], joined: Sequence[Span], final: bool

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from num2words import CONVERTER_CLASSES, num2words
 
 from streamasr.protocol import Word
+from streamasr.text.english.numerals import SCALES
 from streamasr.text.spoken import WORD, folded
 
 FIGURES = re.compile("[0-9%$€£]")
@@ -19,7 +20,6 @@ PIECE = re.compile(
 GROUPS = re.compile(r"(?:-?\d+ ){2}-?\d+[.,?!]?")
 FUSED = re.compile(r"(\S+\.[a-z]{2,3})(slash|colon)([.,?!]?)")
 CURRENCIES = {"$": ("dollar", "cents"), "€": ("euro", "cents"), "£": ("pound", "pence")}
-SCALES = "hundred", "thousand", "million", "billion", "trillion"
 SIGNS = {"%": ["percent", "per cent"], "°": ["degrees"]}
 BEFORE_MINUS = re.compile("|to|of|is|was|are|were|at|by|and|or|be|about|around|from|equals")
 """After these, or nothing, a hyphen is a sign. After other words, as in top-10, only if the hint says so."""
@@ -52,11 +52,8 @@ def whole(figure: str, in_string: bool) -> list[str]:
     if "," in figure or len(digits) < 3 or (len(digits) == 3 and not in_string):
         return cardinal + pairs + singly(digits)
     if len(digits) == 4 and not in_string:
-        return (
-            pairs + cardinal + singly(digits)
-            if 1100 <= int(digits) < 2100 and digits[1:3] != "00"
-            else cardinal + pairs + singly(digits)
-        )
+        like_a_year = 1100 <= int(digits) < 2100 and digits[1:3] != "00"
+        return (pairs + cardinal if like_a_year else cardinal + pairs) + singly(digits)
     return singly(digits) + cardinal + pairs
 
 
@@ -109,7 +106,7 @@ def in_strings(words: Sequence[Word]) -> set[int]:
 
 def divided(word: Word, spoken: str, opening: str, mark: str) -> Iterator[Word]:
     """Share a word's time out among those `spoken`."""
-    parts, letters = spoken.split(), iter(re.findall(r"[^\W\d_]{1,}", word.written))
+    parts, letters = spoken.split(), re.findall(r"[^\W\d_]+", word.written)
     step, cased = (word.end - word.start) / max(1, len(parts)), {part.lower(): part for part in letters}
     for at, part in enumerate(parts):
         written = opening * (at == 0) + cased.get(part, part) + mark * (at == len(parts) - 1)

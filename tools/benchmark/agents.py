@@ -71,13 +71,13 @@ def with_a_pause(audio, at):
     return np.concatenate([audio[:at], *[quietest, quietest[::-1]] * 5, audio[at:]])
 
 
-def hesitations(options, names=("other", "punctuated"), every=1):
+def hesitations(options):
     """Turns that end at a pause of 1 s, put after a random word at which the whole clip has no closing mark."""
     recognizer, rng = Recognizer(Settings(threads=1, latency_budget=60_000)), random.Random(0)
-    for name in names:
+    for name in ("other", "punctuated"):
         ended, times = [], options.speech / name / "words.tsv"
         aligned = read_times(times) if times.exists() else {}
-        for clip in clips_of(options, name)[::every]:
+        for clip in clips_of(options, name):
             audio = read_audio(clip.path)[: 12 * RATE]
             words = [word for final in recognizer.transcribe(audio) for word in final.words]
             places = [b.start for a, b in pairwise(words[1:-1]) if a.written[-1:] not in ".?!"]
