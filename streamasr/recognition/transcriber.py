@@ -55,7 +55,7 @@ class Transcriber:
     def first_needed(self) -> int:
         """The number of the first frame that it may yet read."""
         if self.utterance:
-            return self.utterance.unsettled
+            return max(self.utterance.first, self.utterance.unsettled - LOOKAHEAD_FRAMES)
         return self._next_frame if self._cut_for else max(self._next_frame, self._encoding.first)
 
     def begins(self, activity: Activity) -> bool:
@@ -150,7 +150,7 @@ class Transcriber:
         if not (utterance := self.utterance):
             self.reporter.turns.end(activity.speech_end / RATE, reason == "cancelled")
             return None
-        hypothesis, end = Hypothesis([]), activity.speech_end
+        hypothesis, end, is_noise = Hypothesis([]), activity.speech_end, False
         if reason != "cancelled":
             self.search(activity, view, activity.position + LOOKAHEAD_FRAMES * self._encoding.timing.frame)
             if self._encoding.timing.revises:
@@ -165,15 +165,19 @@ class Transcriber:
                 utterance.setup.on_frames(utterance.positions, utterance.searches.frames())
             self.reporter.spot(ended=True)
             hypothesis, end = utterance.words(ended=True), min(end, utterance.end)
-            if self._is_noise(utterance, hypothesis.words):
+            if is_noise := self._is_noise(utterance, hypothesis.words):
                 hypothesis = Hypothesis([])
             utterance.hear_join()
         spoken = hypothesis.words or hypothesis.rejected
         self.spoken_until = utterance.end if spoken else min(self.spoken_until, utterance.start)
+        self._next_frame = self._encoding.end if reason == "cancelled" else utterance.first + len(utterance.positions)
         self.utterance, self._join = None, utterance.join()
+        if is_noise and reason == "endpoint" and not self._cut_for:
+            # A transducer may write the first word of coming speech on a click before it, so those frames go on too.
+            self._next_frame, self._join = max(utterance.first, self._next_frame - LOOKAHEAD_FRAMES), None
+            self._steps = []
         self.may_go_on = not utterance.setup.grammar and is_sentence([word.word for word in hypothesis.words])
         self._language = utterance.language
-        self._next_frame = self._encoding.end if reason == "cancelled" else utterance.first + len(utterance.positions)
         published = self.reporter.final(hypothesis, reason, end / RATE, activity.paused)
         wakeful = published and utterance.setup.wake
         return Ending(hypothesis.words, end / RATE + utterance.setup.results.awake if wakeful else -inf)
