@@ -12,7 +12,7 @@ import zmq
 
 from streamasr.addresses import default_endpoint
 from streamasr.daemon.control import Control
-from streamasr.daemon.heap import trimmed_heap
+from streamasr.daemon.memory import tended_memory
 from streamasr.daemon.publisher import Publisher
 from streamasr.daemon.sockets import bound, receive
 from streamasr.errors import StreamasrError
@@ -38,7 +38,6 @@ class Daemon:
     def __enter__(self) -> Self:
         settings = self._read_settings()
         with ExitStack() as stack:
-            stack.enter_context(trimmed_heap())
             pub = stack.enter_context(bound(zmq.XPUB, settings.pub or default_endpoint("pub"), settings.secure))
             self._control = stack.enter_context(
                 bound(zmq.REP, settings.control or default_endpoint("control"), settings.secure)
@@ -52,6 +51,7 @@ class Daemon:
             self.listener = stack.enter_context(
                 Listener(settings, publisher.publish, lambda: any(map(publisher.wants, ["partial", "turn"])))
             )
+            stack.enter_context(tended_memory(lambda: self.listener.status().state))
             self._commands = Control(self.listener, publisher, self._read_settings)
             if settings.streams or settings.wyoming or settings.zeroconf or settings.websocket:
                 from streamasr.daemon.gateways.runner import Gateways

@@ -10,12 +10,15 @@ import py3langid
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from streamasr.errors import StreamasrError
+from streamasr.protocol import Word
 from streamasr.store import mapped
 
 SCRIPTS = {"bg": "CYRILLIC", "ru": "CYRILLIC", "uk": "CYRILLIC", "el": "GREEK"}
 LATIN = {"PLAIN", "LATIN"}
 SENTENCE_WORDS, MARGIN = 3, 12.0
 """It takes so many words to change the language, and a lead of so many natural log units over the one in use."""
+SURE, SURE_LETTERS = 0.8, 8
+"""A model may write letters that are spelled out by their names in another script, but is sure of few of those."""
 
 
 def scripts_in(text: str) -> set[str]:
@@ -53,6 +56,12 @@ def telling(words: Sequence[str]) -> list[str]:
 
 def is_sentence(words: Sequence[str]) -> bool:
     return len(telling(words)) >= SENTENCE_WORDS
+
+
+def may_change(language: str, before: str, words: Sequence[Word]) -> bool:
+    """Whether the `words` are evidence enough for a change of script, if it is one."""
+    sure = sum(len(word.word) for word in words if word.confidence >= SURE)
+    return SCRIPTS.get(language) == SCRIPTS.get(before) or sure >= SURE_LETTERS
 
 
 def scripts_for(language: str, sentence: bool) -> frozenset[str]:

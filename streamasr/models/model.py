@@ -93,6 +93,9 @@ class Multilingual(Protocol):
     def identify(self, words: Sequence[str], current: str) -> str:
         """Return the language that these words change the `current` one to, or else that."""
 
+    def anchored(self, audio: Floats, language: str) -> Floats:
+        """Return the frames of at most a window of audio, as heard after a sentence of that language."""
+
     def banned(self, scripts: frozenset[str] | None, figures: bool) -> Ints:
         """Return the labels that are not to be written: those outside the `scripts`, if given, and without `figures`,
         digits and their symbols."""
@@ -103,6 +106,7 @@ class Head(NamedTuple):
 
     following: makes the decoder for frames that go straight on from an earlier decoder's, if its words matter.
     projection: tells speakers apart, if one was fitted to this model.
+    finished: likewise, gives the probability that the frames up to a pause end a sentence.
     """
 
     vocabulary: Callable[[LanguageSettings], Vocabulary]
@@ -112,6 +116,7 @@ class Head(NamedTuple):
     multilingual: Multilingual | None = None
     following: Callable[[Space, Pruning, Earlier], Decoder] | None = None
     projection: Projection | None = None
+    finished: Callable[[Floats], float] | None = None
 
 
 class AcousticModel(Protocol):

@@ -7,7 +7,7 @@ from typing import TypeVar
 import msgspec
 import numpy as np
 
-ALIGNMENT = 64
+WEIGHTS, ALIGNMENT = "network.weights", 64
 Place = tuple[int, str, tuple[int, ...]]
 """An array's first byte in the file of weights, its type and its shape."""
 T = TypeVar("T")
@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 def save_weights(network: object, folder: Path) -> None:
     """The index holds the records' fields in order, and no name of a class or module."""
-    with (folder / "network.weights").open("wb") as file:
+    with (folder / WEIGHTS).open("wb") as file:
 
         def place(array: np.ndarray) -> Place:
             start = file.seek(-file.tell() % ALIGNMENT, 1)
@@ -26,7 +26,7 @@ def save_weights(network: object, folder: Path) -> None:
 
 
 def load_weights(folder: Path, kind: type[T]) -> T:
-    weights = np.asarray(np.memmap(folder / "network.weights", mode="c"))
+    weights = np.asarray(np.memmap(folder / WEIGHTS, mode="c"))
 
     def array(_: type, place: Place) -> np.ndarray:
         start, dtype, shape = place

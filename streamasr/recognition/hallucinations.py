@@ -32,9 +32,10 @@ def without_run_on(lattice: Lattice, late_frame: int | None) -> Lattice:
 
 
 def is_hallucination(words: list[Word], voicing: Voicing, least_certainty: float) -> bool:
-    """Music is heard as hums, or one short word that is a mere guess. Other noise gives a word or two where the
-    detector hardly heard speech, or for far more sound than they would take."""
+    """Music is heard as hums, or one short word that is a mere guess. Other noise gives a word or two, besides
+    hums, where the detector hardly heard speech, or for far more sound than they would take."""
     hums = all(HUM.fullmatch(word.word) and (word.confidence < SURE_HUM or not voicing.is_clear) for word in words)
     guess = len(words) == 1 and len(words[0].word) <= 3 and words[0].confidence < GUESS and not voicing.is_clear
-    sparse = not voicing.is_clear and voicing.length > len(words) * LONGEST_WORD
-    return bool(words) and (hums or guess or (len(words) <= 2 and (sparse or voicing.certainty < least_certainty)))
+    count = max(1, sum(not HUM.fullmatch(word.word) for word in words))
+    sparse = not voicing.is_clear and voicing.length > count * LONGEST_WORD
+    return bool(words) and (hums or guess or (count <= 2 and (sparse or voicing.certainty < least_certainty)))

@@ -12,7 +12,7 @@ from streamasr.recognition.commands import write_command
 from streamasr.recognition.gate import Gate
 from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.stability import count_stable
-from streamasr.recognition.turn_cues import confirms_speech, wait_after
+from streamasr.recognition.turn_cues import BACKCHANNELS, confirms_speech, wait_after
 from streamasr.recognition.turns import Turns
 from streamasr.recognition.utterance import Utterance
 from streamasr.recognition.writer import Writer
@@ -66,7 +66,7 @@ class Reporter:
         return words
 
     def spot(self, ended: bool) -> None:
-        """Report the keywords on the best path, once each. Until the utterance has `ended`, one must be followed
+        """Report the keywords on the best path, once each. Until the speech has `ended`, one must be followed
         by some audio, or it might be the start of another word."""
         words = self._utterance.keywords()
         # Labels drift between passes, so occurrences are told apart by their order and not by their times.
@@ -90,6 +90,8 @@ class Reporter:
         if confirms_speech(words, clear):
             self.turns.begin(words[-1].start, self._onset)
         words = [word for word in words if word.end <= heard - guessed or not guessed]
+        if not clear and all(word.word in BACKCHANNELS for word in words):
+            words = []
         if not (words or self._shown):
             return
         stable = count_stable(words, self._shown, heard)
@@ -115,7 +117,7 @@ class Reporter:
             if grammar := self._setup.grammar:
                 written = write_command(grammar, self._rules, hypothesis.words, len(words)).written
             self.turns.hear(rewritten(words, written), joined)
-            wait = wait_after(self._setup, hypothesis._replace(words=words), self._rules.language)
+            wait = wait_after(self._setup, words, self._utterance.searches.frames(), self._rules.language)
         self.turns.pause(speech_end, wait)
 
     def final(self, hypothesis: Hypothesis, reason: Reason, end: Seconds, paused: bool) -> bool:

@@ -8,14 +8,14 @@ from streamasr.language.spoken_language import is_sentence
 from streamasr.models.encoding import Encoding, View
 from streamasr.protocol import Reason, Seconds, Word
 from streamasr.recognition.budget import Budget
-from streamasr.recognition.dropouts import dropouts
 from streamasr.recognition.gate import Gate
 from streamasr.recognition.hallucinations import is_hallucination
 from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.joins import Join
+from streamasr.recognition.recovery import keep_to_language, recover
 from streamasr.recognition.reporter import Reporter
+from streamasr.recognition.schedule import LAST_PARTIAL
 from streamasr.recognition.setup import Setup
-from streamasr.recognition.stutters import stutters
 from streamasr.recognition.utterance import Onset, Utterance
 from streamasr.units import RATE, samples
 
@@ -94,7 +94,7 @@ class Transcriber:
     def report(self, partials: bool) -> None:
         """Report what the last search found."""
         if utterance := self.utterance:
-            self.reporter.spot(ended=False)
+            self.reporter.spot(ended=self._steps[-1].silence >= LAST_PARTIAL)
             if partials and not self._is_noise(utterance, utterance.weighed()):
                 guessed = self._encoding.timing.guessed * self._steps[-1].speaking
                 self.reporter.partial(
@@ -154,13 +154,10 @@ class Transcriber:
         if reason != "cancelled":
             self.search(activity, view, activity.position + LOOKAHEAD_FRAMES * self._encoding.timing.frame)
             if self._encoding.timing.revises:
-                for stretch in dropouts(utterance.heard(), self._steps, utterance.start, utterance.end):
-                    utterance.recover(*stretch)
-                for stretch in stutters(utterance.heard(), utterance.start, utterance.end):
-                    utterance.recover(*stretch)
+                recover(utterance, self._encoding, self._steps)
             if cut_at is not None:
                 utterance.cut(cut_at)
-            utterance.settle_language()
+            keep_to_language(utterance, self._encoding)
             if utterance.setup.on_frames and utterance.positions:
                 utterance.setup.on_frames(utterance.positions, utterance.searches.frames())
             self.reporter.spot(ended=True)

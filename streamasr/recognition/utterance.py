@@ -1,6 +1,6 @@
 """One utterance: searches its frames, and reads words off the result."""
 
-from bisect import bisect
+from bisect import bisect, bisect_left
 from collections.abc import Sequence
 from functools import partial
 from math import inf
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamasr.audio.segmenter import MAX_LENGTH, POST_ROLL
-from streamasr.language.spoken_language import is_sentence, scripts_for, scripts_in
+from streamasr.language.spoken_language import is_sentence, may_change, scripts_for, scripts_in
 from streamasr.models.encoding import Encoding, View
 from streamasr.models.model import Timing
 from streamasr.models.searches import Searches
@@ -23,12 +23,13 @@ from streamasr.recognition.stutters import merit
 from streamasr.search.lattice import POSTERIOR_SCALE, Lattice, Span
 from streamasr.search.pruning import Pruning
 from streamasr.search.space import Decoder, Earlier
+from streamasr.text.english.spelled import parted
 from streamasr.text.readings import FIGURES, as_said, unfused
 from streamasr.units import RATE, Floats, samples
 
 LAST_SETTLED = MAX_LENGTH - samples(3000)
 """An overlong utterance is cut between two words, which must be found among frames that the search can take back."""
-FEWEST_RECOVERED, FIRST_WORD = 2, samples(400)
+FIRST_WORD = samples(400)
 
 
 class Onset(NamedTuple):
@@ -90,7 +91,7 @@ class Utterance:
     def advance(self, view: View, until: float, speech_end: int, pruning: Pruning) -> None:
         """Search the view's frames up to position `until`. Those after `speech_end` may yet go to the next
         utterance, and so stay unsettled."""
-        if speech_end > self._speech_end and self._scripts != self._any_scripts:  # The word or two have gone on.
+        if speech_end > self._speech_end and self.strayed:  # The word or two have gone on.
             self._scripts = self._any_scripts
             self._search_again(self.searches.frames())
         positions, values = self._encoding.read(view, self.unsettled, until)
@@ -111,28 +112,31 @@ class Utterance:
         before, self.searches = self.searches.words, self._new_searches(self._earlier)
         self._search(frames, before.settled_frames, before.pruning)
 
-    def recover(self, start: int, end: int) -> None:
-        """Encode the audio between two positions on its own, and take those frames if their words are better. If only
-        a search that begins with them finds any, its words are put in among the others."""
-        timing, frames, words = self._encoding.timing, self.searches.frames(), self.heard()
-        first, last = (sum(at < position for at in self.positions) for position in (start, end))
+    def frames_between(self, start: int, end: int) -> slice | None:
+        """Return those between two positions, up to a window of them. None if they span segments."""
+        timing = self._encoding.timing
+        first, last = (bisect_left(self.positions, position) for position in (start, end))
         last = min(last, first + timing.window // timing.frame)
-        if first >= last or self.positions[last - 1] - self.positions[first] != (last - first - 1) * timing.frame:
-            return  # It spans segments, each of which has been heard on its own.
-        start, end = self.positions[first], self.positions[last - 1] + timing.frame
-        alone = self._encoding.alone(start, end, self.language)[: last - first]
-        self._search_again(np.concatenate([frames[:first], alone, frames[first + len(alone) :]]))
-        if merit(self.heard()) >= merit(words) + (FEWEST_RECOVERED if words else 1):
-            return
-        self._search_again(frames)
-        if words and self.setup.model.head.following and not self.setup.grammar:
-            apart = self._new_searches(earlier=None)
-            apart.advance(alone, 0, self.searches.words.pruning)
-            lattice = apart.words.ended()
-            found = timed_words(lattice, timing, self.positions[first:last], start, end) if lattice else []
-            if len(found) >= FEWEST_RECOVERED + sum(start <= word.start * RATE < end for word in self.heard()):
-                self._recovered.append((start / RATE, end / RATE, as_said(found, self.language)))
-                self._hypotheses.clear()
+        whole = first < last and self.positions[last - 1] - self.positions[first] == (last - first - 1) * timing.frame
+        return slice(first, last) if whole else None
+
+    def tries(self, where: slice, frames: Floats, gain: int) -> bool:
+        """Take these frames in place of its own, if the words then `gain` so much in merit."""
+        old, before = self.searches.frames(), merit(self.heard())
+        self._search_again(np.concatenate([old[: where.start], frames, old[where.start + len(frames) :]]))
+        if not (better := merit(self.heard()) >= before + gain):
+            self._search_again(old)
+        return better
+
+    def insert(self, where: slice, frames: Floats, gain: int) -> None:
+        """Put the words of a search that begins with these frames in among the others, if they are so many more."""
+        timing, positions, apart = self._encoding.timing, self.positions[where], self._new_searches(earlier=None)
+        start, end = positions[0], positions[-1] + timing.frame
+        apart.advance(frames, 0, self.searches.words.pruning)
+        found = timed_words(lattice, timing, positions, start, end) if (lattice := apart.words.ended()) else []
+        if len(found) >= gain + sum(start <= word.start * RATE < end for word in self.heard()):
+            self._recovered.append((start / RATE, end / RATE, as_said(found, self.language)))
+            self._hypotheses.clear()
 
     def _with_recovered(self, words: list[Word]) -> list[Word]:
         for start, end, found in self._recovered:
@@ -145,10 +149,17 @@ class Utterance:
         if multilingual := self.setup.model.head.multilingual:
             words, before = [word.word for word in self.heard()], self._expected
             self.language = multilingual.identify(words, before) if self.setup.follows_language else before
+            if self.language != before and not may_change(self.language, before, self.weighed()):
+                self.language = before
             scripts = scripts_for(self.language, is_sentence(words))
             if not scripts_in("".join(words)) <= scripts:
                 self._scripts = scripts
                 self._search_again(self.searches.frames())
+
+    @property
+    def strayed(self) -> bool:
+        """Whether the model has had to be kept from another script."""
+        return self._scripts != self._any_scripts
 
     def cut(self, position: int) -> None:
         """Give back the frames from about `position` on. They are parted between two words, or clear of any."""
@@ -228,6 +239,8 @@ class Utterance:
     def as_said(self, words: list[Word]) -> list[Word]:
         """Return them with no figures where the language has none in `Word.word`."""
         words = list(unfused(words))
+        if self.language == "en" and not self.setup.grammar:
+            words = list(parted(words))
         if not any(FIGURES.search(word.written) for word in words):
             return words
         grammar = self.setup.grammar

@@ -21,7 +21,6 @@ POSTERIOR_SCALE = 0.8
 MAX_SPELLINGS = 16
 """How many ways of writing an unfinished word are followed through one link."""
 MARKS = re.compile(r"[^\w']+")
-STOPS = ".", "?", "!"
 SLACK_FRAMES = 1
 """Edges this close in time are taken for the same spoken word."""
 
@@ -188,11 +187,6 @@ class Lattice:
             return sum(p for span, p in by_word[best.word] if span.first_frame <= last and span.last_frame >= first)
 
         return [min(1.0, share(span)) for span in self.best]
-
-    def closure(self, scale: float) -> float:
-        """Return the share of paths that end with a mark that closes a sentence."""
-        edges = zip(self.edges, self.posteriors(scale), strict=True)
-        return sum(share for edge, share in edges if edge.target == self.end and edge.span.written.endswith(STOPS))
 
     def sentences(self, most: int) -> list[Sentence]:
         """Return the best `most` different word sequences with their scores, best first."""

@@ -65,10 +65,14 @@ def rejection(options):
     yield f"of 50 commands, wrong: {len(missed)} {missed}"
 
 
-def with_a_pause(audio, at):
-    """The pause is the clip's own quietest tenth of a second, to and fro."""
+def pause_of(audio):
+    """Return a second of the audio's own quietest tenth, to and fro."""
     quietest = min(audio[: audio.size // 1600 * 1600].reshape(-1, 1600), key=np.std)
-    return np.concatenate([audio[:at], *[quietest, quietest[::-1]] * 5, audio[at:]])
+    return np.concatenate([quietest, quietest[::-1]] * 5)
+
+
+def with_a_pause(audio, at):
+    return np.insert(audio, at, pause_of(audio))
 
 
 def hesitations(options):

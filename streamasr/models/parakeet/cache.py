@@ -13,8 +13,6 @@ CONTEXT = 64
 """How many earlier frames a pass attends to."""
 ENOUGH = ENOUGH_FRAMES // STRIDE
 """Earlier utterances, which may be another speaker's, are attended to only so far as to make up so many frames."""
-LONE = 17
-"""An anchor is attended to only by a segment of at most so many frames, a word or two. It would garble a sentence."""
 SECTIONS = 3
 """The layers are run in so many equal sections. A later one may go further back in time than the one before."""
 
@@ -39,21 +37,23 @@ class Cache:
         self.inputs = untouched((SECTIONS + 1, MAX_FRAMES, size), np.float32)
         self.lower = untouched((MAX_FRAMES, size), np.float32)
         self._settled = self._own = 0
-        self._anchored = False
+        self._anchor_reach = 0
 
     def first_visible(self, frames: int) -> int:
         """Return the first place that may be attended to, with so many frames after the settled ones."""
-        wanted = 0 if self._anchored and self._own + frames > LONE else ENOUGH - frames
+        wanted = ENOUGH - frames
+        if self._anchor_reach:
+            wanted = CONTEXT * (self._own + frames <= self._anchor_reach)
         return CONTEXT - min(self._settled, max(self._own, wanted))
 
     def context(self) -> np.ndarray:
         """Return a copy of the settled frames' keys and values."""
         return self.memory[:, :, CONTEXT - self._settled : CONTEXT].copy()
 
-    def anchor(self, context: np.ndarray) -> None:
-        """If nothing has been heard that could serve, take this context in its place."""
+    def anchor(self, context: np.ndarray, reach: int) -> None:
+        """If nothing has been heard that could serve, take this context for a segment of up to `reach` frames."""
         if not self._settled:
-            self._settled, self._anchored = context.shape[2], True
+            self._settled, self._anchor_reach = context.shape[2], reach
             self.memory[:, :, CONTEXT - self._settled : CONTEXT] = context
 
     def settle(self, frames: int, following: int = 0) -> None:
@@ -66,8 +66,7 @@ class Cache:
         """Settle `frames`. Attention may look back past the boundary, but a convolution that did so
         would take the last word for unfinished, and write its ending again."""
         self.settle(frames)
-        self.taps[:, :, :CONTEXT] = self._own = 0
-        self._anchored = False
+        self.taps[:, :, :CONTEXT] = self._own = self._anchor_reach = 0
 
     def clear(self) -> None:
         self.end_segment(0)

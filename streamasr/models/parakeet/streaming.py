@@ -45,7 +45,7 @@ class StreamingConformer:
 
     def __init__(self, encoder: Encoder, depths: Depths, run_pass: RunPass) -> None:
         self._encoder, self._depths, self._run_pass = encoder, depths, run_pass
-        self._cache = Cache(encoder.shape)
+        self.cache = Cache(encoder.shape)
         self._normaliser = MelNormaliser(encoder.shape.num_mel_bins)
         self._begin()
 
@@ -89,22 +89,19 @@ class StreamingConformer:
         mel = self._mel[: end // HOP - self._dropped * STRIDE]
         values = self._encode(mel, [0] * SECTIONS, 0)
         settled = self._seam(values)
-        self._cache.settle(settled, len(values) - settled)
+        self.cache.settle(settled, len(values) - settled)
         self._settled += settled
         self._final_end = len(mel) // STRIDE
         self._rescored(list(values[settled:].copy()))
-        return Frames(values, settled, self._cache.lower[CONTEXT : CONTEXT + len(values)])
+        return Frames(values, settled, self.cache.lower[CONTEXT : CONTEXT + len(values)])
 
     def end_segment(self, keep: bool) -> None:
         if keep:
-            self._cache.end_segment(self._final_end - self._settled)
+            self.cache.end_segment(self._final_end - self._settled)
             self._normaliser.update(self._mel[: self._final_end * STRIDE])
         else:
-            self._cache.clear()
+            self.cache.clear()
         self._begin()
-
-    def context(self) -> np.ndarray:
-        return self._cache.context()
 
     def _heard(self) -> Floats:
         if self._audio:
@@ -118,7 +115,7 @@ class StreamingConformer:
         skip = min(start, 1)
         features = self._normaliser.apply(mel[(start - skip) * STRIDE :], mel)
         padded = np.pad(features, [(0, padding), (0, 0)])
-        return self._finished(self._encoder.encode(padded, skip, self._cache, firsts, self._run_pass))
+        return self._finished(self._encoder.encode(padded, skip, self.cache, firsts, self._run_pass))
 
     def _finished(self, values: Floats) -> Floats:
         """Return frames as the head's decoder reads them."""

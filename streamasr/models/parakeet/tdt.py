@@ -11,6 +11,7 @@ from streamasr.language.spoken_language import Identifier, scripts_in
 from streamasr.language.vocabulary import LanguageSettings, Pieces
 from streamasr.models.model import Head, Rejection, Timing
 from streamasr.models.parakeet.encoder import Encoder
+from streamasr.models.parakeet.endings import Endings
 from streamasr.models.parakeet.shape import MAX_FRAMES
 from streamasr.models.parakeet.streaming import FRAME, RIGHT_CONTEXT, WINDOW, Depths, StreamingConformer
 from streamasr.nn.scheduler import RunPass, run_alone
@@ -21,7 +22,7 @@ from streamasr.search.two_starts import TwoStarts
 from streamasr.speakers.voices import Projection
 from streamasr.text.readings import FIGURES
 from streamasr.text.spoken import folded
-from streamasr.units import Ints, samples
+from streamasr.units import Floats, Ints, samples
 
 GRID = 20
 """Live, frames are settled so many at a time. Those passes also stand in for refreshes."""
@@ -29,9 +30,11 @@ DEPTHS = Depths(usual=(12, 12, 20), refresh=(), interval=MAX_FRAMES, padding=0)
 PRUNING = Pruning(beam=8.0, max_active=16, lattice_beam=8.0)
 LM_SCALE = 0.55
 """N-grams make it invent and skip words more readily than a CTC model."""
+LONE = 17
+"""Unless it is needed, an anchor serves only a segment of so many frames, a word or two. It may garble a sentence."""
 ANCHORS = Path(__file__).parent / "anchors"
-PROJECTED = 24, 1024, 8193
-"""The layers, hidden size and labels of the default model, to which the speakers' projection was fitted."""
+FITTED = 24, 1024, 8193
+"""The layers, hidden size and labels of the default model, to which `Projection` and `Endings` were fitted."""
 
 
 def key_of(piece: str) -> str:
@@ -46,7 +49,7 @@ class AnchoredEncoder(StreamingConformer):
         self._model = model
 
     def begin_segment(self, language: str) -> None:
-        self._cache.anchor(self._model.anchor(language))
+        self.cache.anchor(self._model.anchor(language), reach=LONE)
 
 
 class ParakeetTdt:
@@ -74,15 +77,21 @@ class ParakeetTdt:
         self.head = Head(
             self._vocabulary, PRUNING, Rejection(1.5, least_certainty=0.82), decoder, self, partial(TwoStarts, decoder)
         )
-        if (conformer.shape.num_hidden_layers, conformer.shape.hidden_size, len(pieces)) == PROJECTED:
-            self.head = self.head._replace(projection=Projection.load())
+        if (conformer.shape.num_hidden_layers, conformer.shape.hidden_size, len(pieces)) == FITTED:
+            self.head = self.head._replace(projection=Projection.load(), finished=Endings.load().finished)
 
     def _anchor(self, language: str) -> np.ndarray:
         encoder, audio = StreamingConformer(self.conformer, DEPTHS, run_alone), read_audio(ANCHORS / f"{language}.opus")
         encoder.push(audio)
         encoder.final_pass(audio.size)
         encoder.end_segment(keep=True)
-        return encoder.context()
+        return encoder.cache.context()
+
+    def anchored(self, audio: Floats, language: str) -> Floats:
+        encoder = StreamingConformer(self.conformer, DEPTHS, run_alone)
+        encoder.cache.anchor(self.anchor(language), reach=MAX_FRAMES)
+        encoder.push(audio)
+        return encoder.final_pass(audio.size).values
 
     def _banned(self, scripts: frozenset[str] | None, figures: bool) -> Ints:
         def is_banned(piece: str) -> bool:
