@@ -12,6 +12,7 @@ from streamasr.recognition.commands import write_command
 from streamasr.recognition.gate import Gate
 from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.stability import count_stable
+from streamasr.recognition.stutters import before_stutter
 from streamasr.recognition.turn_cues import BACKCHANNELS, confirms_speech, wait_after
 from streamasr.recognition.turns import Turns
 from streamasr.recognition.utterance import Utterance
@@ -86,7 +87,7 @@ class Reporter:
     def partial(self, words: list[Word], guessed: Seconds, clear: bool) -> None:
         """guessed: a word that ends less than this before the audio does is a guess, and is not shown.
         clear: the detector is so sure of speech that even a guess confirms it."""
-        words, heard = self._public(words), self._utterance.end / RATE
+        words, heard = self._public(before_stutter(words)), self._utterance.end / RATE
         if confirms_speech(words, clear):
             self.turns.begin(words[-1].start, self._onset)
         words = [word for word in words if word.end <= heard - guessed or not guessed]

@@ -2,7 +2,7 @@
 
 from streamasr.protocol import Seconds, Word
 
-PROOFS = ((0.8, 0.98), (1.5, 0.95), (2.4, 0.85), (4.0, 0.0))
+PROOFS = ((0.6, 0.97), (1.1, 0.9), (1.8, 0.75), (3.2, 0.0))
 """A word holds once this many seconds follow it and it has this confidence."""
 
 

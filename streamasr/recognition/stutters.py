@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from streamasr.protocol import Word
 from streamasr.units import RATE
@@ -25,6 +25,12 @@ def runs(words: list[Word]) -> Iterator[list[Word]]:
 def merit(words: list[Word]) -> int:
     """More words are better, unless they are a stutter's."""
     return len(words) - 3 * sum(map(surplus, runs(words)))
+
+
+def before_stutter(words: list[Word]) -> list[Word]:
+    """Return those that a partial may show. The word that leads into a stutter is no better than it."""
+    count = sum(map(len, takewhile(lambda run: surplus(run) < FEWEST, runs(words))))
+    return words if count == len(words) else words[: max(0, count - 1)]
 
 
 def stutters(words: list[Word], start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -21,7 +21,7 @@ from streamasr.units import RATE, samples
 
 LOOKAHEAD_FRAMES = 25
 """To end an utterance between two words, so many frames after it are searched too, if they have been encoded."""
-EAGER = samples(600)
+EAGER = samples(1000)
 """For so long after an onset, partial passes come more often until words confirm the speech."""
 
 

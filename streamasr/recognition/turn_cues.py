@@ -10,7 +10,7 @@ from streamasr.units import RATE, Floats
 SURE_WORD, ENOUGH_WORDS = 0.6, 3
 BACKCHANNELS = FILLERS | {"yeah", "okay", "ok", "oh", "ah", "thank", "you"}
 """The model guesses at these in any murmur, so partials of them alone begin no turn, and need clear speech."""
-FINISHED, DOUBTFUL_WAIT, LONGEST_WAIT = 0.55, 1.4, 2.0
+FINISHED, DOUBTFUL_WAIT, LONGEST_WAIT = 0.5, 1.4, 2.0
 """A turn ends at once on a sentence this likely to be finished, and otherwise so long after its last word."""
 
 

@@ -13,9 +13,10 @@ from wyoming.client import AsyncClient
 from streamasr.audio.files import read_audio
 from streamasr.errors import StreamasrError
 from streamasr.evaluation.align import align
+from streamasr.language.spoken_language import may_change
 from streamasr.language.vocabulary import LanguageSettings
 from streamasr.models.parakeet.model import DEFAULT, load_parakeet
-from streamasr.protocol import Final, Keyword, Partial
+from streamasr.protocol import Final, Keyword, Partial, Word
 from streamasr.recognition.setup import build_setup
 from streamasr.recognition.stream import Options, Stream
 from streamasr.search.pruning import Pruning
@@ -123,6 +124,25 @@ def test_a_word_alone_keeps_to_the_language_and_its_alphabet(stream, spoken):
     assert final.text.isascii()
     with pytest.raises(StreamasrError, match="does not know the language 'ja'"):
         stream(language="ja")
+
+
+def test_spelled_letters_are_a_word_each_and_one_text(recognizer, spoken):
+    (final,) = recognizer.transcribe(spoken("en-us", "T, G, J, W, B,"))
+    assert (said([final]), final.text.rstrip(".")) == (["t g j w b"], "TGJWB")
+
+
+def test_an_anchor_keeps_a_whole_sentence_to_its_alphabet(recognizer, spoken):
+    audio, model = spoken("ru", "Компьютер, микрофон, телефон"), recognizer.model
+    assert greedy(model, model.anchored(audio, "en")).isascii()
+    assert not greedy(model, model.anchored(audio, "ru")).isascii()
+
+
+@pytest.mark.parametrize(
+    ("confidence", "language", "changes"), [(0.5, "ru", False), (0.9, "ru", True), (0.5, "de", True)]
+)
+def test_only_sure_words_change_the_alphabet(confidence, language, changes):
+    words = [Word(word, 0, 0, confidence) for word in ("джи", "эйч", "ту")]
+    assert may_change(language, "en", words) == changes
 
 
 def test_own_words_work_with_it(stream, spoken, recognizer):

@@ -52,6 +52,22 @@ def test_a_turn_begins_on_words_and_ends_before_the_final_of_a_finished_sentence
     assert (end.start, end.end) == (final.start, final.end)
 
 
+@pytest.mark.parametrize("name", ["invoice", "light", "remind", "heating"])
+def test_a_sentence_ends_its_turn_at_once_and_half_of_it_does_not(recognizer, new_stream, name):
+    audio = speech(name, pause=0)
+    words = [word for final in recognizer.transcribe(speech(name)) for word in final.words]
+    for part, ends in (audio, True), (audio[: round(words[2].start * RATE)], False):
+        turns = of(Turn, fed(new_stream(live=True), part, quiet(0.4 if ends else 1), partials=False))
+        assert any(not turn.active for turn in turns) == ends
+
+
+def test_a_keyword_comes_as_the_pause_after_it_begins(new_stream, tmp_path):
+    (tmp_path / "keywords").write_text("kitchen light")
+    audio, stream = speech("light", pause=0), new_stream(live=True, keywords=str(tmp_path / "keywords"))
+    (at,) = (at for at, event in timed(stream, audio, quiet(1)) if event.topic == "keyword")
+    assert at - audio.size / RATE < 0.3
+
+
 def test_a_turn_lasts_through_a_hesitation(new_stream):
     events = fed(new_stream(live=True), speech("thinking", pause=1.2), speech("paris", pause=2.2))
     assert len(of(Final, events)) == 2

@@ -13,6 +13,7 @@ from streamasr.units import samples
         ("um mm", 0.2, 500, 1, True),
         ("mm mm mm", 1, 500, 0.9, True),
         ("okay", 1, 500, 0.5, True),
+        ("mm mm and", 1, 500, 0.5, True),
         ("and", 0.2, 500, 0.9, True),
         ("to", 0.2, 500, 1, False),
         ("yeah", 0.9, 2400, 0.95, True),

@@ -56,7 +56,7 @@ def test_a_complete_command_ends_early(live, tmp_path):
 
 @pytest.mark.parametrize(
     ("before", "confidence", "heard", "stable"),
-    [("a b", 1, 3, 2), ("a c", 1, 9, 1), ("a b", 1, 2, 1), ("a b", 0.9, 3, 0), ("a b", 0.1, 5.5, 1), ("", 1, 9, 0)],
+    [("a b", 1, 3, 2), ("a c", 1, 9, 1), ("a b", 1, 2, 1), ("a b", 0.7, 3, 0), ("a b", 0.1, 5, 1), ("", 1, 9, 0)],
 )
 def test_a_word_is_stable_once_it_is_old_or_sure_enough(before, confidence, heard, stable):
     def words(text):

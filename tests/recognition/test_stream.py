@@ -47,6 +47,13 @@ def test_speech_from_the_first_sample_to_the_last_is_whole(recognizer):
     assert said(recognizer.transcribe(SAYS_FIRST)) == [FIRST]
 
 
+@pytest.mark.parametrize(("name", "first"), [("invoice", "the invoice"), ("light", "turn on")])
+def test_a_false_start_does_not_take_the_first_word_with_it(recognizer, name, first):
+    blip = speech("yes", pause=0)[2000:3300] / 20
+    (text,) = said(recognizer.transcribe(np.concatenate([blip, quiet(0.6), speech(name)])))
+    assert text.startswith(first)
+
+
 def test_a_long_utterance_is_cut_between_words(recognizer):
     finals = list(recognizer.transcribe([SAYS_FIRST, quiet(0.1), SAYS_SECOND, quiet(0.15)] * 6))
     assert [final.reason for final in finals] == ["max_length", "flush"]

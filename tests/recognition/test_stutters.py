@@ -1,7 +1,7 @@
 import numpy as np
 
 from streamasr.protocol import Final, Word
-from streamasr.recognition.stutters import stutters
+from streamasr.recognition.stutters import before_stutter, stutters
 from streamasr.units import RATE
 from tests.recognition.stub import WORDS, StubEncoder, pause, say, stub_stream
 from tests.support import fed, of, said
@@ -15,6 +15,12 @@ def test_only_repeats_that_had_no_time_are_stutters():
     assert not found(*(("no", at / 4, (at + 1) / 4) for at in range(5)))
     assert found(("8444444433", 0, 1.1))
     assert not found(("8444444433", 0, 2.6), ("1000000", 2.6, 3.1))
+
+
+def test_a_partial_ends_before_a_stutter_and_the_word_that_leads_into_it():
+    calm = [Word(word, at, at + 0.5, 1) for at, word in enumerate(["well", "no", "no", "yeah"])]
+    assert before_stutter(calm) == calm
+    assert before_stutter([*calm, *[Word("no", 4, 4, 1)] * 40]) == calm[:3]
 
 
 def test_a_stutter_is_heard_again_on_its_own(monkeypatch):
