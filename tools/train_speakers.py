@@ -39,7 +39,7 @@ SETS = {"an4-train": (25, [1.0]), "audiobooks": (60, [0.9, 1.0, 1.1]), "phones":
 GROUP_SIZES = 2, 3, 1, 4
 GROUPS = {"an4-train": 25, "audiobooks": 4, "phones": 2}
 """How many live conversations each set's speakers are dealt into."""
-DIMENSIONS, SHRINKAGE = 96, 0.5
+DIMENSIONS, SHRINKAGE, PHRASE_FRAMES, PHRASE_WEIGHT = 96, 0.5, 20, 6
 
 
 class Conversation(NamedTuple):
@@ -113,9 +113,10 @@ def conversations(speech, encoder):
                 yield conversation(voices, encoder, random)
 
 
-def live_conversation(speech, folder, group, encoder):
-    """Live, a conversation is one long segment. Its statistics drift with who has spoken lately, and how loudly."""
-    random, clips = np.random.default_rng(list("".join(group).encode())), clips_by_speaker(speech / folder)
+def live_conversation(speech, folder, group, encoder, halting):
+    """Live, a conversation is one long segment, or if it is `halting`, many short ones. The statistics drift with who
+    has spoken lately, and how loudly."""
+    random, clips = np.random.default_rng([halting, *"".join(group).encode()]), clips_by_speaker(speech / folder)
     gains = 10 ** random.uniform(-0.4, 0.4, len(group))
     voices = [turns_of(clips[name], SETS[folder][0], 1.0, random) for name in group]
     turns = [(speaker, gains[speaker] * turn) for speaker, own in enumerate(voices) for turn in own]
@@ -127,6 +128,9 @@ def live_conversation(speech, folder, group, encoder):
         lower = stream.final_pass(heard := heard + len(audio)).lower
         outputs.append(lower[-(len(audio) // FRAME) :].copy())
         speakers.append(np.where(is_speech(audio), speaker, -1))
+        if halting and random.random() < 0.5:
+            stream.end_segment(keep=True)
+            heard = 0
     return Conversation(np.concatenate(outputs), np.concatenate(speakers))
 
 
@@ -136,11 +140,20 @@ def live_groups(speech):
         yield from ((folder, names[first :: GROUPS[folder]]) for first in range(GROUPS[folder]))
 
 
+def scatter(voices, count):
+    """Return the covariance, within speakers, of the means of so many frames in a row."""
+    runs = [
+        frames[: len(frames) // count * count].reshape(-1, count, frames.shape[1]).mean(axis=1) for frames in voices
+    ]
+    return np.cov(np.concatenate([own - frames.mean(axis=0) for own, frames in zip(runs, voices, strict=True)]).T)
+
+
 def fit(voices):
     """Return the discriminants, each scaled to unit variance. Scaled by the variance within speakers alone, the first
     few, such as sex, would drown the rest. voices: each one's (frames, size) outputs."""
     means = np.array([frames.mean(axis=0) for frames in voices])
-    within = np.cov(np.concatenate([frames - mean for frames, mean in zip(voices, means, strict=True)]).T)
+    # What varies from frame to frame averages out over a phrase. What the context does to a whole phrase does not.
+    within = (scatter(voices, 1) + PHRASE_WEIGHT * scatter(voices, PHRASE_FRAMES)) / 2
     ratios, directions = eigh(np.cov(means.T), within + SHRINKAGE * np.diag(np.diag(within)))
     return Projection(means.mean(axis=0), directions[:, -DIMENSIONS:] / np.sqrt(1 + ratios[-DIMENSIONS:]))
 
@@ -148,7 +161,7 @@ def fit(voices):
 if __name__ == "__main__":
     network = load_weights(prepare("parakeet"), Network)
     speech, encoder = Path(sys.argv[1]), Encoder(network._replace(layers=network.layers[:LAYER]), threads=1)
-    live = [live_conversation(speech, folder, group, encoder) for folder, group in live_groups(speech)]
+    live = [live_conversation(speech, *group, encoder, halting) for group in live_groups(speech) for halting in (0, 1)]
     spliced = [*conversations(speech, encoder), *live]
     projection = fit([outputs[whose == one] for outputs, whose in spliced for one in range(whose.max() + 1)])
     save_file(

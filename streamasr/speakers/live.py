@@ -11,9 +11,9 @@ from streamasr.speakers.voices import Voices, totals
 
 REMEMBERED = 2 * MOST_SPEAKERS
 """All that has been said is kept as so many voices, so time and memory for a final do not grow."""
-UNCOUNTED, COUNTED = 0.9 * THRESHOLD, 0.55 * THRESHOLD
-"""Thresholds. A newcomer's words are mislabelled until they are found, so less evidence is asked for than in a file,
-and less still if they are known to be there."""
+AT_FIRST, COUNTED, OPENING_FRAMES = 0.7 * THRESHOLD, 0.55 * THRESHOLD, 1500
+"""Thresholds. A newcomer's words are mislabelled until they are found, so less evidence is asked for than in a file
+while newcomers are likely: as a conversation opens, and if they are known to be there."""
 
 
 def paired(votes: np.ndarray) -> dict[int, int]:
@@ -32,7 +32,7 @@ class LiveLabeller:
     """
 
     def __init__(self, count: int = 0) -> None:
-        self._most, self._threshold = count or MOST_SPEAKERS, COUNTED if count else UNCOUNTED
+        self._count, self._most = count, count or MOST_SPEAKERS
         self._splitter = Splitter()
         self._heard: list[Voices] = []
         self._votes = np.zeros((0, self._most))
@@ -44,6 +44,11 @@ class LiveLabeller:
         labels = self._labels(words, change_costs(final)) if words.frames.any() else [self._last] * len(final.words)
         self._last = labels[-1]
         return self._splitter.split(final, [str(label + 1) for label in labels])
+
+    @property
+    def _threshold(self) -> float:
+        opening = float(np.interp(self._votes.sum(), [0, OPENING_FRAMES], [AT_FIRST, THRESHOLD]))
+        return COUNTED if self._count else opening
 
     def _labels(self, words: Voices, costs: np.ndarray) -> list[int]:
         numbers = phrases(words, costs)

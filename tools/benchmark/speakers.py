@@ -1,11 +1,13 @@
 """How well speakers are labelled: python -m tools.benchmark.speakers SPEECH_FOLDER [SET...] [--live] [--counted]"""
 
+import tempfile
 from argparse import ArgumentParser
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
 import jiwer
+import msgspec
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from whisper_normalizer.basic import BasicTextNormalizer
@@ -13,10 +15,11 @@ from whisper_normalizer.basic import BasicTextNormalizer
 from streamasr.audio.files import read_audio
 from streamasr.evaluation.manifest import read_manifest
 from streamasr.protocol import Final
-from streamasr.recognition.recognizer import Recognizer
-from streamasr.settings import Settings
 from streamasr.units import RATE, Floats
-from tools.benchmark.session import feed_live
+from tests.support import encode
+from tools.benchmark.conversations import TUNED_ON
+from tools.benchmark.files import transcribe
+from tools.benchmark.session import play
 
 SETS = "interviews", "meetings", "arctic", "an4-test", "clean", "other"
 GROUPS = {"arctic": [2], "an4-test": [2, 2, 3, 3]}
@@ -49,8 +52,8 @@ def spliced(name, clips, random):
 def recordings(folder):
     """Yield a set's own conversations, or some spliced from its clips, or else each speaker's clips joined."""
     speakers, random = clips_by_speaker(folder), np.random.default_rng(0)
-    if folder.name in ("interviews", "meetings"):
-        for clip in read_manifest(folder / "manifest.tsv"):
+    if folder.name in TUNED_ON:
+        for clip in read_manifest(folder / "manifest.tsv")[TUNED_ON[folder.name] :]:
             rows = clip.path.with_suffix(".turns.tsv").read_text(encoding="utf-8").splitlines()[1:]
             yield Recording(clip.path.stem, read_audio(clip.path), [tuple(row.split("\t")) for row in rows])
     elif folder.name in GROUPS:
@@ -85,13 +88,12 @@ def wrong_words(pairs):
 
 
 def recognised(recording, live, counted):
-    speakers = len({speaker for speaker, _ in recording.turns}) if counted else "auto"
-    recognizer = Recognizer(Settings(speakers=str(speakers), threads=1))
-    if not live:
-        return list(recognizer.transcribe(recording.audio))
-    stream = recognizer.stream()
-    events = [*feed_live(stream, recording.audio, partials=False), *stream.flush()]
-    return [event for event in events if isinstance(event, Final) and event.words]
+    flags = "--speakers", str(len({speaker for speaker, _ in recording.turns})) if counted else "auto"
+    if live:
+        return [final for _, final in play(recording.audio, ["final"], flags, paced=False).of(Final) if final.words]
+    with tempfile.TemporaryDirectory() as folder:
+        (finals,), _ = transcribe([encode(f"{folder}/talk.wav", recording.audio)], *flags)
+    return msgspec.convert(finals, list[Final])
 
 
 def figures(folder, live, counted):
