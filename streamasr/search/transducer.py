@@ -232,9 +232,14 @@ class TransducerSearch(Viterbi):
         super().advance(frames, settled)
 
     def _advance(self, tokens: np.ndarray, frames: Floats, first: int) -> tuple[np.ndarray, int]:
-        scoring = TENTATIVE if self._tentative and first >= self._settling_until else self._scoring
+        scoring, pruning = self._scoring, self.pruning
+        if self._tentative and first >= self._settling_until:  # Rough frames do not repay a wide search.
+            scoring, pruning = (
+                TENTATIVE,
+                pruning._replace(beam=pruning.beam / 2, max_active=-(-pruning.max_active // 2)),
+            )
         space = self._space.graph, self._space.language, self._predictor, scoring
-        return advance(self._frontier, space, self.pruning, tokens, frames, first)
+        return advance(self._frontier, space, pruning, tokens, frames, first)
 
     def _lattice(self, tokens: np.ndarray, beam: float) -> Lattice | None:
         return lattice.as_spoken() if (lattice := super()._lattice(tokens, beam)) else None
