@@ -11,6 +11,7 @@ from tools.benchmark import (
     conversations,
     decoders,
     files,
+    idle,
     letters,
     live,
     own_words,
@@ -35,6 +36,7 @@ PARTS = {
             live.noise,
             live.busy,
             live.control,
+            idle.idle,
         ),
         *(
             written.punctuation,

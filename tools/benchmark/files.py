@@ -55,11 +55,16 @@ def files(options, every=1):
 
 def languages(options):
     """WER of the text in five other languages, and how often the language is named right."""
-    normalise = BasicTextNormalizer()
+    normalise, peer = BasicTextNormalizer(), PEERS["transformers"]() if "transformers" in options.recognizers else None
+
+    def percent(clips, texts):
+        return f"{100 * jiwer.wer([normalise(clip.text) for clip in clips], list(map(normalise, texts))):.2f}"
+
     for language in "de", "fr", "es", "it", "ru":
         clips = read_manifest(options.speech / language / "manifest.tsv")
         heard, _ = transcribe([clip.path for clip in clips], *options.flags)
-        texts = [normalise(" ".join(final["text"] for final in finals)) for finals in heard]
+        texts = [" ".join(final["text"] for final in finals) for finals in heard]
         right = sum(bool(finals) and finals[0]["language"] == language for finals in heard)
-        percent = 100 * jiwer.wer([normalise(clip.text) for clip in clips], texts)
-        yield f"{language}: WER {percent:.2f}, named right in {right} of {len(clips)}"
+        yield f"{language}: WER {percent(clips, texts)}, named right in {right} of {len(clips)}"
+        if peer:
+            yield f"{language}, transformers: WER {percent(clips, [peer(read_audio(clip.path)) for clip in clips])}"

@@ -13,6 +13,7 @@ from streamasr.client import Client
 from streamasr.evaluation.manifest import read_manifest, read_times
 from streamasr.evaluation.scoring import word_errors
 from streamasr.protocol import Final, Gap, Partial, Speech, Status, Word
+from streamasr.text.spoken import spoken_words
 from streamasr.units import RATE
 from tools.benchmark.files import STREAMASR
 from tools.benchmark.latency import delays, erased, summary, turn_delays
@@ -80,7 +81,7 @@ def reencoded(recognise, audio, spans):
             before = time.monotonic()
             words = [
                 Word(word, start, heard, 1)
-                for word in recognise(audio[round(start * RATE) : round(heard * RATE)]).split()
+                for word in spoken_words(recognise(audio[round(start * RATE) : round(heard * RATE)]))
             ]
             clock = max(clock, heard) + time.monotonic() - before
             events.append((clock, Partial(number, words, 0, "", start, heard)))

@@ -27,7 +27,7 @@ from tools.benchmark.own_words import clips_of
 from tools.benchmark.session import BLOCK, Session, join
 
 LOADS = {
-    "parakeet": [(1, True), (3, True), (6, True), (8, False), (20, False)],
+    "parakeet": [(1, True), (3, True), (6, True), (8, False), (14, False)],
     "sphinx": [(6, True), (20, False)],
 }
 

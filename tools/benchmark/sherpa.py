@@ -1,61 +1,90 @@
-"""sherpa-onnx on the CTC model's weights, exported from PyTorch and quantised to 8 bits by onnxruntime."""
+"""sherpa-onnx on the default model's weights, exported from PyTorch and quantised to 8 bits by onnxruntime."""
 
 import json
 import tempfile
 
 import platformdirs
 
-from streamasr.models.parakeet.model import CTC, FILES
+from streamasr.models.parakeet.model import DEFAULT, FILES
 from streamasr.store import download
 from streamasr.units import RATE
 
+LABELS, SIZE, BANDS = 8192, 640, 128
 METADATA = {
-    "vocab_size": 1025,
+    "vocab_size": LABELS,
     "normalize_type": "per_feature",
     "subsampling_factor": 8,
-    "model_type": "EncDecCTCModelBPE",
+    "model_type": "EncDecRNNTBPEModel",
+    "pred_rnn_layers": 2,
+    "pred_hidden": SIZE,
+    "feat_dim": BANDS,
+    "url": DEFAULT[0],  # The "tdt" in it tells sherpa-onnx of the durations.
 }
+
+
+def parts():
+    """Yield the name of each of the three networks, its module, and example inputs."""
+    import torch
+    from transformers import ParakeetForTDT
+
+    class Part(torch.nn.Module):
+        model = ParakeetForTDT.from_pretrained(
+            DEFAULT[0], revision=DEFAULT[1], dtype=torch.float32, attn_implementation="eager"
+        )
+
+        def __init__(self):
+            super().__init__()
+            self.net = self.model
+
+    class Encoder(Part):
+        def forward(self, features, length):
+            mask = torch.arange(features.shape[2]) < length[:, None]
+            frames = self.net.encoder(features.transpose(1, 2), attention_mask=mask).last_hidden_state
+            return self.net.encoder_projector(frames).transpose(1, 2), (length + 7) // 8
+
+    class Decoder(Part):
+        def forward(self, labels, length, hidden, cell):
+            outputs, states = self.net.decoder.lstm(self.net.decoder.embedding(labels), (hidden, cell))
+            return self.net.decoder.decoder_projector(outputs).transpose(1, 2), length + 0, *states
+
+    class Joiner(Part):
+        def forward(self, frame, prediction):
+            return self.net.joint.head(torch.relu(frame + prediction).transpose(1, 2))[:, None]
+
+    label = torch.ones(1, 1, dtype=torch.int32)
+    yield "encoder", Encoder(), (torch.randn(1, BANDS, 200), torch.tensor([200]))
+    yield "decoder", Decoder(), (label, label[0].clone(), torch.zeros(2, 1, SIZE), torch.zeros(2, 1, SIZE))
+    yield "joiner", Joiner(), (torch.zeros(1, SIZE, 1), torch.zeros(1, SIZE, 1))
 
 
 def export(folder):
     import onnx
     import torch
     from onnxruntime.quantization import QuantType, quantize_dynamic
-    from transformers import ParakeetForCTC
 
-    class Exported(torch.nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.model = ParakeetForCTC.from_pretrained(
-                CTC[0], revision=CTC[1], dtype=torch.float32, attn_implementation="eager"
-            )
-
-        def forward(self, features, length):
-            mask = torch.arange(features.shape[2]) < length[:, None]
-            return self.model(features.transpose(1, 2), attention_mask=mask).logits.log_softmax(-1)
-
-    with tempfile.TemporaryDirectory() as scratch:
-        whole, example = f"{scratch}/model.onnx", (torch.randn(1, 80, 200), torch.tensor([200]))
-        names = {"input_names": ["audio_signal", "length"], "output_names": ["logprobs"]}
-        axes = {"audio_signal": {2: "mel_frames"}, "logprobs": {1: "frames"}}
-        torch.onnx.export(Exported().eval(), example, whole, **names, dynamic_axes=axes, dynamo=False)
-        quantize_dynamic(whole, folder / "model.onnx", weight_type=QuantType.QUInt8)
-    model = onnx.load(folder / "model.onnx")
-    onnx.helper.set_model_props(model, {key: str(value) for key, value in METADATA.items()})
-    onnx.save(model, folder / "model.onnx")
-    vocab = json.loads((download(*CTC, FILES) / "tokenizer.json").read_bytes())["model"]["vocab"]
-    pieces = [*sorted(vocab, key=vocab.get)[:1024], "<blk>"]
+    for name, module, example in parts():
+        with tempfile.TemporaryDirectory() as scratch:
+            whole, small = f"{scratch}/model.onnx", folder / f"{name}.onnx"
+            axes = {"input": {2: "mel_frames"}} if name == "encoder" else None
+            torch.onnx.export(module.eval(), example, whole, input_names=["input"], dynamic_axes=axes, dynamo=False)
+            quantize_dynamic(whole, small, weight_type=QuantType.QUInt8 if name == "encoder" else QuantType.QInt8)
+        model = onnx.load(small)
+        onnx.helper.set_model_props(model, {key: str(value) for key, value in METADATA.items()})
+        onnx.save(model, small)
+    vocab = json.loads((download(*DEFAULT, FILES) / "tokenizer.json").read_bytes())["model"]["vocab"]
+    pieces = [*sorted(vocab, key=vocab.get)[:LABELS], "<blk>"]
     (folder / "tokens.txt").write_text("".join(f"{piece} {number}\n" for number, piece in enumerate(pieces)), "utf-8")
 
 
 def sherpa_onnx(threads=1):
     from sherpa_onnx import OfflineRecognizer
 
-    folder = platformdirs.user_cache_path("streamasr-peers") / "sherpa"
+    folder = platformdirs.user_cache_path("streamasr-peers") / "sherpa-tdt"
     if not (folder / "tokens.txt").exists():
         folder.mkdir(parents=True, exist_ok=True)
         export(folder)
-    model = OfflineRecognizer.from_nemo_ctc(str(folder / "model.onnx"), str(folder / "tokens.txt"), threads)
+    files = (str(folder / name) for name in ("encoder.onnx", "decoder.onnx", "joiner.onnx", "tokens.txt"))
+    model = OfflineRecognizer.from_transducer(*files, threads, feature_dim=BANDS, model_type="nemo_transducer")
 
     def recognise(audio):
         stream = model.create_stream()
