@@ -18,8 +18,9 @@ from streamasr.language.phrases import Phrase
 from streamasr.language.spaces import Spaces
 from streamasr.language.vocabulary import LanguageSettings
 from streamasr.protocol import Word
-from streamasr.recognition.recognizer import Recognizer, played
-from streamasr.recognition.stream import Options, Stream
+from streamasr.recognition.recognizer import Recognizer, heard
+from streamasr.recognition.recording import Unlabelled
+from streamasr.recognition.stream import Options
 from streamasr.recognition.utterance import timed_words
 from streamasr.search.graph import NONE
 from streamasr.search.language import open_language
@@ -73,7 +74,7 @@ def follow(recognizer: Recognizer, blocks: Iterable[Floats | Lost], space: Space
         search.advance(frames, len(frames))
 
     setup = recognizer.setup._replace(spaces=Spaces(recognizer.setup.spaces.words), on_frames=advance)
-    deque(played(stream := Stream(setup, Options("", live=False)), blocks), maxlen=0)
+    deque(heard(stream := Unlabelled(setup, Options("", live=False)), blocks), maxlen=0)
     if not (positions and (lattice := search.ended())):
         raise StreamasrError("the transcript does not fit the speech in the recording")
     timing = timing._replace(word_tail=MAX_LENGTH) if abutting else timing

@@ -10,8 +10,9 @@ from rapidfuzz.distance import Indel
 from streamasr.language.phrases import Phrase
 from streamasr.protocol import Word
 from streamasr.text.readings import divided
-from streamasr.text.sounds import sound_of
+from streamasr.text.sounds import are_homophones, sound_of
 from streamasr.text.spoken import folded
+from streamasr.text.tokens import STOP
 
 SHORT, MOST_GAIN, LONG_LIST = 4, 0.8, 100
 SURE, ALIKE, MOST_WORDS, FEWEST_CONSONANTS = 0.85, 0.7, 3, 3
@@ -35,6 +36,11 @@ def in_place_of(words: list[Word], name: str) -> list[Word]:
     return list(divided(whole, name, "", words[-1].written[len(words[-1].written.rstrip(".,?!:")) :]))
 
 
+def is_name(words: list[Word], at: int) -> bool:
+    """Whether the word has a capital in the middle of a sentence."""
+    return at > 0 and words[at].written[:1].isupper() and not STOP.search(words[at - 1].written)
+
+
 class Names:
     """The hotwords that are written with a capital. The more there are, the more alike a stretch must sound."""
 
@@ -56,13 +62,17 @@ class Names:
         return max(scores, default=(0.0, ""))
 
     def mended(self, words: list[Word]) -> list[Word]:
-        """Return `words`, with each doubtful stretch that sounds like a name replaced by it."""
+        """Return `words`, with a listed name for each doubtful stretch that sounds like it, and for each name that
+        sounds the same: however sure the model is, it cannot have heard the spelling."""
         found = []
         for first in range(len(words) if self._names else 0):
             for end in range(first + 1, min(len(words), first + MOST_WORDS) + 1):
                 said = [folded(word.word) for word in words[first:end]]
-                if self._is_doubtful(words[first:end]) and self._listed.isdisjoint(said):
-                    found.append((*self._nearest("".join(said).replace("'", "")), first, end))
+                doubtful = self._is_doubtful(words[first:end])
+                if (doubtful or (end - first == 1 and is_name(words, first))) and self._listed.isdisjoint(said):
+                    likeness, name = self._nearest(letters := "".join(said).replace("'", ""))
+                    if doubtful or are_homophones(letters, name):
+                        found.append((likeness, name, first, end))
         mended = [[word] for word in words]
         for likeness, name, first, end in sorted(found, reverse=True):
             if likeness >= self._alike and mended[first:end] == [[word] for word in words[first:end]]:

@@ -13,7 +13,7 @@ from streamasr.audio.ring import Lost
 from streamasr.language.rescoring import Knowledge
 from streamasr.models.catalogue import load_model
 from streamasr.models.model import AcousticModel
-from streamasr.protocol import Event, Final
+from streamasr.protocol import Final
 from streamasr.recognition.gate import Gate
 from streamasr.recognition.recording import Recording, open_recording
 from streamasr.recognition.setup import build_setup
@@ -22,12 +22,6 @@ from streamasr.settings import Settings
 from streamasr.units import Floats, samples
 
 DATED = "%Y%m%d-%H%M%S"
-
-
-def played(stream: Stream, blocks: Iterable[Floats | Lost]) -> Iterator[Event]:
-    for block in blocks:
-        yield from stream.skip(block.seconds) if isinstance(block, Lost) else stream.feed(block)
-    yield from stream.flush()
 
 
 def heard(recording: Recording, blocks: Iterable[Floats | Lost]) -> Iterator[Final]:

@@ -2,11 +2,13 @@
 
 import asyncio
 
+import ifaddr
 import pytest
 from zeroconf import ServiceBrowser, ServiceStateChange, Zeroconf
 from zeroconf.asyncio import AsyncServiceBrowser, AsyncZeroconf
 
-from streamasr.daemon.gateways.discovery import announced, reachable
+from streamasr.daemon.gateways.discovery import announced
+from streamasr.daemon.gateways.hosts import reachable
 from streamasr.errors import StreamasrError
 from tests.support import ServingDaemon, streamasr, until
 
@@ -45,9 +47,11 @@ def test_a_daemon_announces_itself_when_asked(runtime):
     assert "needs 'wyoming'" in streamasr("serve", *flags).stderr
 
 
-def test_only_addresses_that_reach_the_port_are_announced():
+def test_only_addresses_that_reach_the_port_are_announced(monkeypatch):
     own = ["127.0.0.1", "192.0.2.7", "198.51.100.7"]
-    assert reachable(["0.0.0.0"], own) == own[1:]
-    assert reachable(["192.0.2.7", "::1"], own) == ["192.0.2.7"]
+    adapter = ifaddr.Adapter("all", "all", [ifaddr.IP(host, 24, "all") for host in own])
+    monkeypatch.setattr(ifaddr, "get_adapters", lambda: [adapter])
+    assert reachable("0.0.0.0") == own[1:]
+    assert reachable("192.0.2.7") == ["192.0.2.7"]
     with pytest.raises(StreamasrError, match="IPv4"):
         asyncio.run(announced(["::1"], 10399).__aenter__())

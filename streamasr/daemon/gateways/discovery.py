@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from ipaddress import ip_address
 
-import ifaddr
 from zeroconf import ServiceInfo
 from zeroconf.asyncio import AsyncZeroconf
 
+from streamasr.daemon.gateways.hosts import reachable
 from streamasr.errors import StreamasrError
 
 SERVICE = "_wyoming._tcp.local."
@@ -16,18 +16,10 @@ HOST_NAME_BYTES = 40
 """A label of DNS has 63, which leaves room for the rest of the name."""
 
 
-def reachable(bound: Iterable[str], own: Iterable[str]) -> list[str]:
-    """Return a server's IPv4 addresses. For 0.0.0.0, they are those of the machine's `own` that others can reach."""
-    if "0.0.0.0" in (bound := [host for host in bound if ip_address(host).version == 4]):
-        return [host for host in own if not ip_address(host).is_loopback]
-    return bound
-
-
 @asynccontextmanager
 async def announced(bound: Iterable[str], port: int) -> AsyncIterator[None]:
     """It speaks only on the interfaces where the port is `bound`, and withdraws the service at the end."""
-    own = (str(ip.ip) for adapter in ifaddr.get_adapters() for ip in adapter.ips if ip.is_IPv4)
-    if not (addresses := reachable(bound, own)):
+    if not (addresses := [own for host in bound if ip_address(host).version == 4 for own in reachable(host)]):
         raise StreamasrError("'zeroconf' needs 'wyoming' to be on an IPv4 address of this machine's network")
     host = socket.gethostname().partition(".")[0].encode("ascii", "ignore")[:HOST_NAME_BYTES].decode()
     name = f"streamasr-{host}-{port}"

@@ -108,7 +108,7 @@ class Gateways:
     async def _start_web(self, hub: Hub, stack: AsyncExitStack, host: str, port: int) -> None:
         from aiohttp import web
 
-        from streamasr.daemon.gateways.captions.link import reachable
+        from streamasr.daemon.gateways.hosts import reachable
         from streamasr.daemon.gateways.web import LOG, Site
 
         site = Site(hub, guarded=self._settings.secure or not is_loopback(host))
@@ -120,5 +120,6 @@ class Gateways:
         await web.TCPSite(runner, host, port).start()
         self.addresses["websocket"] = written(runner.addresses[0])
         host, port = runner.addresses[0][:2]
-        first, *others = (f"http://{written((name, port))}/#token={site.token}" for name in reachable(host))
+        names = reachable(host) or ["localhost"]
+        first, *others = (f"http://{written((name, port))}/#token={site.token}" for name in names)
         self.addresses |= {"captions": first} | ({"other_captions": " ".join(others)} if others else {})

@@ -1,4 +1,4 @@
-"""Finds the hosts to name in links to the page."""
+"""Finds the hosts to name in links and announcements."""
 
 from ipaddress import ip_address
 
@@ -13,4 +13,4 @@ def reachable(bound: str) -> list[str]:
     listed = [one.ip for adapter in ifaddr.get_adapters() for one in adapter.ips]  # IPv6 comes with its scope.
     own = [ip_address(ip if isinstance(ip, str) else ip[0]) for ip in listed]
     usable = [address for address in own if address.version == wanted.version and not address.is_link_local]
-    return [str(address) for address in usable if not address.is_loopback] or ["localhost"]
+    return [str(address) for address in usable if not address.is_loopback]
