@@ -6,7 +6,7 @@ from streamasr.features.logmel import FLOOR
 from streamasr.units import Floats
 
 ENOUGH_FRAMES = 400
-MUTED, BACKGROUND_PERCENT = np.log(2 * FLOOR), 10
+MUTED, BACKGROUND_SHARE = np.log(2 * FLOOR), 0.1
 
 
 class RunningNormaliser:
@@ -44,12 +44,13 @@ class CepstralNormaliser(RunningNormaliser):
         return super()._with(utterance[utterance[:, 0] >= 0])
 
 
-def with_background(frames: Floats, utterance: Floats) -> Floats:
-    """Return log-mel `frames` with the utterance's own background in place of digital silence."""
-    muted = frames.max(axis=1) <= MUTED
-    if not muted.any() or not len(sound := utterance[utterance.max(axis=1) > MUTED]):
-        return frames
-    return np.where(muted[:, None], np.percentile(sound, BACKGROUND_PERCENT, axis=0), frames)
+def with_background(utterance: Floats) -> Floats:
+    """Return log-mel frames with their own background in place of digital silence."""
+    muted = utterance.max(axis=1) <= MUTED
+    if muted.all() or not muted.any():
+        return utterance
+    bands = np.sort(utterance[~muted].T.copy())  # Several times quicker than a percentile.
+    return np.where(muted[:, None], bands[:, int(BACKGROUND_SHARE * bands.shape[1])], utterance)
 
 
 class MelNormaliser(RunningNormaliser):
@@ -57,8 +58,10 @@ class MelNormaliser(RunningNormaliser):
     statistics so far that a model falls silent. Left out of them, it would give the model frames whose mean is not
     zero, and in those all voices are alike."""
 
-    def _with(self, utterance: Floats) -> np.ndarray:
-        return super()._with(with_background(utterance, utterance))
-
     def apply(self, frames: Floats, utterance: Floats) -> Floats:
-        return super().apply(with_background(frames, utterance), utterance)
+        """`frames` are the last of the utterance."""
+        utterance = with_background(utterance)
+        return super().apply(utterance[len(utterance) - len(frames) :], utterance)
+
+    def update(self, utterance: Floats) -> None:
+        super().update(with_background(utterance))

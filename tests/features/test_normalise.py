@@ -1,6 +1,6 @@
 import numpy as np
 
-from streamasr.features.background import MelNormaliser
+from streamasr.features.normalise import MelNormaliser
 from streamasr.features.logmel import LogMel
 from streamasr.units import RATE
 from tests.support import SAYS_FIRST, quiet

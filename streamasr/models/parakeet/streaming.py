@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamasr.features.background import MelNormaliser
+from streamasr.features.normalise import MelNormaliser
 from streamasr.features.frames import HOP
 from streamasr.features.logmel import LogMel
 from streamasr.models.model import Frames
