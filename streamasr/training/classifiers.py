@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
+from scipy.linalg import eigh
+from scipy.optimize import minimize
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
-from sklearn.svm import LinearSVC
 
 from streamasr.models.trained.emissions import in_context, radial
 from streamasr.models.trained.file import Arrays
@@ -17,7 +18,8 @@ from streamasr.training.updates import normalisation
 from streamasr.units import Floats
 
 HIDDEN, UPDATES, BATCH = (256, 256), 4000, 256
-LANDMARKS, SVM_FRAMES, HELD_OUT = 600, 30_000, 5
+LANDMARKS, FRAMES_PER_LANDMARK, SVM_FRAMES, HELD_OUT = 1200, 10, 70_000, 5
+RIDGE, SVM_STEPS = 0.05, 40
 UNSEEN = -30.0
 
 
@@ -52,7 +54,7 @@ def last_layer(weights: np.ndarray, biases: np.ndarray, classes: np.ndarray, siz
 def fit_perceptron(
     inputs: Floats, labels: np.ndarray, hidden: tuple[int, ...], size: int, updates: int = UPDATES
 ) -> Arrays:
-    epochs, batch = int(np.clip(updates * BATCH / labels.size, 3, 30)), min(BATCH, labels.size)
+    epochs, batch = int(np.clip(updates * BATCH / labels.size, 3, 20)), min(BATCH, labels.size)
     network = MLPClassifier(hidden, "relu", alpha=0.02, batch_size=batch, max_iter=epochs, random_state=0)
     with for_a_fixed_time():
         network.fit(inputs, labels)
@@ -88,6 +90,23 @@ def platt(decisions: np.ndarray, positive: np.ndarray) -> tuple[float, float]:
     return float(fit.coef_[0, 0]), float(fit.intercept_[0])
 
 
+def widest_margins(kernel: Floats, among_landmarks: Floats, signs: Floats) -> Floats:
+    """Return the (landmarks, machines) weights with the least squared hinge loss and norm, in the primal (Chapelle
+    2007). All machines take each step together, in a basis in which least squares would need only one."""
+    norm = RIDGE * (among_landmarks + 1e-2 * np.eye(len(among_landmarks)))
+    norms, basis = eigh(norm, norm + (wide := kernel.astype(float)).T @ wide)
+    mapped = kernel @ basis.astype(np.float32)
+
+    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = flat.reshape(norms.size, -1)
+        slacks, shrinking = np.maximum(1 - signs * (mapped @ weights.astype(np.float32)), 0), norms[:, None] * weights
+        loss = np.square(slacks).sum(dtype=float) + np.vdot(shrinking, weights)
+        return loss / 2, (shrinking - mapped.T @ (signs * slacks)).ravel()
+
+    found = minimize(objective, (mapped.T @ signs).ravel(), jac=True, method="L-BFGS-B", options={"maxiter": SVM_STEPS})
+    return (basis @ found.x.reshape(norms.size, -1)).astype(np.float32)
+
+
 def update_support_vectors(corpus: Corpus, counts: Counts, tying: np.ndarray, _: Arrays) -> Arrays:
     """One machine for each unit against the rest, with a radial kernel approximated on landmarks (Nystroem).
     Every fifth example is held out for the sigmoids."""
@@ -96,17 +115,15 @@ def update_support_vectors(corpus: Corpus, counts: Counts, tying: np.ndarray, _:
     rng, labels = np.random.default_rng(0), labels[frames]
     held = (rng.permutation(corpus.bounds.size) % HELD_OUT == 0)[np.searchsorted(corpus.bounds, frames, "right")]
     held &= np.isin(labels, labels[~held])
-    landmarks = inputs[rng.permutation(labels.size)[:LANDMARKS]]
-    values, vectors = np.linalg.eigh(radial(landmarks, landmarks).astype(float))
-    whitening = vectors / np.sqrt(np.maximum(values, 1e-3))
-    mapped = radial(landmarks, inputs) @ whitening
-    with for_a_fixed_time():
-        machine = LinearSVC(C=3, loss="hinge", tol=0.05, max_iter=100, random_state=0).fit(mapped[~held], labels[~held])
-    weights, biases = last_layer(machine.coef_.T, machine.intercept_, machine.classes_, size)
+    landmarks = inputs[rng.permutation(labels.size)[: min(LANDMARKS, labels.size // FRAMES_PER_LANDMARK + 1)]]
+    kernel, classes = radial(landmarks, inputs), np.unique(labels)
+    signs = np.where(labels[~held, None] == classes, 1, -1).astype(np.float32)
+    weights = widest_margins(kernel[~held], radial(landmarks, landmarks), signs)
+    weights, biases = last_layer(weights, np.zeros(classes.size), classes, size)
     judged = held if held.any() else ~held
-    decisions = mapped[judged] @ weights + biases
-    for unit in machine.classes_[np.isin(machine.classes_, labels[judged])]:
+    decisions = kernel[judged] @ weights + biases
+    for unit in np.unique(labels[judged]):
         slope, offset = platt(decisions[:, unit], labels[judged] == unit)
         weights[:, unit], biases[unit] = slope * weights[:, unit], slope * biases[unit] + offset
-    found = {"landmarks": landmarks, "weights_0": (whitening @ weights).astype(np.float32), "biases_0": biases}
+    found = {"landmarks": landmarks, "weights_0": weights, "biases_0": biases}
     return arrays | found | {"priors": priors(labels, size)}

@@ -1,24 +1,24 @@
-"""Recordings to learn from, checked, and set among backgrounds like those that a microphone will hear."""
+"""Recordings to learn from, checked."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
-import soxr
 
 from streamasr.audio.files import read_audio
 from streamasr.errors import StreamasrError
 from streamasr.evaluation.manifest import Clip
 from streamasr.features.cepstra import Recipe
-from streamasr.features.frames import HOP, Framer, power_spectrum
+from streamasr.features.frames import Framer, power_spectrum
 from streamasr.protocol import Word
 from streamasr.text.spoken import WORD
 from streamasr.units import RATE, Floats, samples
 
 QUIETEST, SHORTEST, SHORTEST_WORD, LONGEST = 3 / 32768, samples(100), samples(60), samples(60_000)
-PAUSE, ROOMS_DB = samples(160), (-60, -12)
-COMMAND_FLOOR, SENTENCE_FLOOR = 2e-4, 2e-6
-LEAST_EXAMPLES, CONNECTED_WORDS, MOST_COMMANDS, WARP = 10, 3, 50, 12
+COMMAND_FLOOR, SENTENCE_FLOOR = 2e-5, 2e-6
+COMMAND_PREEMPHASIS, SENTENCE_PREEMPHASIS = 0.75, 0.97
+"""Commands are found and levelled by their peak, which with the usual pre-emphasis would often be a hiss's."""
+CONNECTED_WORDS, MOST_COMMANDS = 3, 50
 NARROW_BAND, WIDE_BAND = 3800.0, 7600.0
 MOST_NAMED = 20
 
@@ -82,41 +82,23 @@ def choose_recipe(examples: Sequence[Example], features: str) -> Recipe:
     )
     power = np.sum([power_spectrum(block, 512).sum(axis=0) for block in frames], axis=0)
     high = NARROW_BAND if power[150:].sum() < 1e-4 * power.sum() else WIDE_BAND
-    floor = SENTENCE_FLOOR if is_connected(examples) else COMMAND_FLOOR
-    transform = "lpc" if features == "lpcc" else "dct"
-    return Recipe(window=400, bands=24, low=80, high=high, transform=transform, floor=floor, round_filters=False)  # type: ignore[arg-type]
-
-
-def in_a_room(example: Example, rng: np.random.Generator, noise_db: float) -> Example:
-    """Return the example with a pause on either side, under noise of some colour, that far below its peak."""
-    audio = np.pad(example.audio, PAUSE)
-    white = rng.standard_normal(audio.size + HOP, np.float32)
-    noise = np.convolve(white, rng.uniform(0, 0.95) ** np.arange(32))[HOP : white.size]
-    peak = np.sqrt(np.square(audio[: audio.size // HOP * HOP]).reshape(-1, HOP).mean(axis=1).max())
-    times = [Word(word.word, word.start + PAUSE / RATE, word.end + PAUSE / RATE, 1) for word in example.times]
-    return example._replace(
-        audio=(audio + noise / noise.std() * peak * 10 ** (noise_db / 20)).astype(np.float32), times=times
+    floor, preemphasis = (
+        (SENTENCE_FLOOR, SENTENCE_PREEMPHASIS) if is_connected(examples) else (COMMAND_FLOOR, COMMAND_PREEMPHASIS)
     )
-
-
-def at_speed(example: Example, speed: float) -> Example:
-    times = [Word(word.word, word.start / speed, word.end / speed, 1) for word in example.times]
-    return example._replace(audio=soxr.resample(example.audio, round(RATE * speed), RATE), times=times)
+    transform: Literal["lpc", "dct"] = "lpc" if features == "lpcc" else "dct"
+    return Recipe(
+        window=400,
+        preemphasis=preemphasis,
+        bands=24,
+        low=80,
+        high=high,
+        transform=transform,
+        floor=floor,
+        round_filters=False,
+    )
 
 
 def is_connected(examples: Sequence[Example]) -> bool:
     """Whether the examples are varied sentences, as opposed to a few commands said over and over."""
     words, phrases = sum(len(example.words) for example in examples), {example.phrase for example in examples}
     return words >= CONNECTED_WORDS * len(examples) and len(phrases) > max(MOST_COMMANDS, len(examples) / 2)
-
-
-def varied(examples: Sequence[Example]) -> Iterator[Example]:
-    """Yield commands in random backgrounds, until each word has about LEAST_EXAMPLES. Sentences are for any
-    speaker, so each comes at a random speed, which moves its formants as another voice would."""
-    rng, each = np.random.default_rng(0), len(examples) / len({word for example in examples for word in example.words})
-    if is_connected(examples):
-        for example in examples:
-            yield in_a_room(at_speed(example, rng.integers(-WARP, WARP + 1) / 100 + 1), rng, rng.uniform(-80, -45))
-    else:
-        for _ in range(max(1, round(LEAST_EXAMPLES / each))):
-            yield from (in_a_room(example, rng, rng.uniform(*ROOMS_DB)) for example in examples)

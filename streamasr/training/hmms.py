@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from streamasr.features.cepstra import Energies, Recipe
 from streamasr.features.dynamics import with_deltas
@@ -12,8 +13,9 @@ from streamasr.features.levels import Leveller, speech_extent
 from streamasr.language.ngram.arpa import NEVER
 from streamasr.models.trained.emissions import EMISSIONS, gaussians
 from streamasr.models.trained.file import Arrays, Header, Trained
+from streamasr.training.augmentation import varied
 from streamasr.training.baum_welch import Corpus, Counts, Update, baum_welch
-from streamasr.training.examples import Example, choose_recipe, is_connected, varied
+from streamasr.training.examples import Example, choose_recipe, is_connected
 from streamasr.training.kneser_ney import estimate
 from streamasr.training.plan import Plan
 from streamasr.training.topology import Topology
@@ -21,9 +23,12 @@ from streamasr.training.tying import tie
 from streamasr.training.updates import update_gaussians, update_tables
 from streamasr.units import Floats
 
-FIRST_ROUNDS, GROWING = (1, 1, 2), (2, 4, 4, 8, 8, 8)
+FIRST_ROUNDS, SENTENCE_ROUNDS, COMMAND_ROUNDS = (1, 1, 2), (1, 2, 4, 4, 8, 8, 8), (1, 2, 4, 8, 16, 32, 32)
 MONOPHONE_ROUNDS = 1, 1, 1, 1, 2, 2, 4, 4
 """The most Gaussians for each unit, round by round."""
+SILENCE_BOOSTS = {"gmm": 1.5, "fuzzy": 1.5, "discrete": 1.5, "mlp": 4.0, "svm": 4.0}
+"""Around commands, a noise that training never heard fits silence too badly. A classifier takes it for a little of
+every unit, and dividing by the priors then favours the rare ones."""
 
 
 class Alignment(NamedTuple):
@@ -80,19 +85,20 @@ def first_alignment(examples: Sequence[Example], plan: Plan) -> Alignment:
     return Alignment(header, topology, corpus, counts, table, tying, bands)
 
 
-def rounds_of(plan: Plan) -> list[Update]:
+def rounds_of(plan: Plan, connected: bool) -> list[Update]:
     if plan.kind == "discrete":
         return [partial(update_tables, 1 if plan.variant == "one-stream" else 3)] * 3
     if plan.kind in ("mlp", "svm"):
         from streamasr.training import classifiers  # scikit-learn takes a second to load.
 
         return [classifiers.update_perceptron] * 2 if plan.kind == "mlp" else [classifiers.update_support_vectors]
-    return gaussian_rounds((1, *GROWING))
+    return gaussian_rounds(SENTENCE_ROUNDS if connected else COMMAND_ROUNDS)
 
 
 def train_hmm(examples: Sequence[Example], plan: Plan) -> Trained:
     header, _, corpus, counts, table, tying, _ = first_alignment(examples, plan)
     arrays: Arrays = baum_welch(
-        corpus, counts, tying, rounds_of(plan), EMISSIONS[plan.kind], plan.variant == "possibility"
+        corpus, counts, tying, rounds_of(plan, header.centred), EMISSIONS[plan.kind], plan.variant == "possibility"
     )[0]
-    return Trained(header, arrays | {"tying": table})
+    boost = 0.0 if header.centred else SILENCE_BOOSTS[plan.kind]
+    return Trained(replace(header, silence_boost=boost), arrays | {"tying": table})

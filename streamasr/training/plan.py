@@ -4,9 +4,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from streamasr.errors import StreamasrError
-from streamasr.kinds import KINDS, VITERBI_KINDS
+from streamasr.kinds import KINDS, TEMPLATE_KINDS, VITERBI_KINDS
 from streamasr.language.lexicon.dictionary import read_entries
 from streamasr.training.topology import Lexicon
+
+PHRASE_KINDS = *TEMPLATE_KINDS, "fuzzy"
+"""These choose one whole phrase."""
 
 
 class Plan(NamedTuple):

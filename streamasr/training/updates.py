@@ -10,7 +10,7 @@ from streamasr.units import Floats
 FRAMES_PER_GAUSSIAN, PRIOR_FRAMES = 70, 20
 """A variance is drawn towards that of all states together as if by so many frames."""
 SPLIT_DEVIATIONS = 0.3
-MOST_CODES, FRAMES_PER_CODE, PRIOR_COUNT = 256, 60, 0.02
+MOST_CODES, FRAMES_PER_CODE, PRIOR_COUNT = 1024, 60, 0.02
 BACKGROUND_DOUBT = 100
 """Silence is smoothed this much more, since a room may sound unlike any in training."""
 

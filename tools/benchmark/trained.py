@@ -4,19 +4,22 @@ import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from streamasr.audio.files import read_audio
 from streamasr.evaluation.scoring import spoken
 from streamasr.features.cepstra import Energies
 from streamasr.features.dynamics import with_deltas
+from streamasr.kinds import KINDS
 from streamasr.models.trained.file import write_model
 from streamasr.protocol import Final
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.settings import Settings
-from streamasr.training.choice import fit
+from streamasr.training.choice import fit, train
 from streamasr.training.examples import choose_recipe, read_examples
 from streamasr.training.hmms import cepstra_of
 from streamasr.training.plan import Plan
@@ -25,15 +28,11 @@ from tools.benchmark.files import STREAMASR
 from tools.benchmark.own_words import clips_of
 from tools.benchmark.session import feed_live
 
-PLANS = [
-    *(Plan(kind) for kind in ("gmm", "mlp", "svm", "trajectory", "interval")),
-    *(Plan("fuzzy", variant) for variant in ("possibility", "probability")),
-    *(
-        Plan("discrete", variant, features)
-        for features in ("mfcc", "lpcc")
-        for variant in ("three-streams", "one-stream")
-    ),
-    *(Plan(kind, variant) for variant in ("cepstra", "time-domain") for kind in ("dtw", "fuzzy-dtw")),
+VARIANTS = [
+    Plan("fuzzy", "probability"),
+    Plan("discrete", "one-stream"),
+    *(Plan("discrete", variant, "lpcc") for variant in KINDS["discrete"]),
+    *(Plan(kind, "time-domain") for kind in ("dtw", "fuzzy-dtw")),
 ]
 
 
@@ -66,27 +65,70 @@ def in_noise(options, examples):
         yield one._replace(audio=audio + piece * np.float32(one.audio.std() / (noise.std() * 10**0.5)))
 
 
-def kinds(options):
-    """With nothing rejected. Live CPU is for digits half a second apart, with partials."""
-    train, test = split(options)
+def in_quiet_and_noise(recognizer, test, noisy):
+    return f"{accuracy(recognizer, test):.1%}, in noise {accuracy(recognizer, noisy):.1%}"
+
+
+def defaults(options):
+    """Each kind as `train` makes it. Live CPU is for digits half a second apart, with partials."""
+    examples, test = split(options)
     noisy, talk = list(in_noise(options, test)), np.concatenate([np.pad(one.audio, (0, 9600)) for one in test[::10]])
-    for plan in PLANS:
+    for kind in KINDS:
         began = time.process_time()
-        model, seconds = fit(train, plan.checked()), time.process_time() - began
-        with loaded(model, reject=False) as recognizer:
-            clean, in_din, began = accuracy(recognizer, test), accuracy(recognizer, noisy), time.process_time()
+        model, seconds = train(examples, Plan(kind)), time.process_time() - began
+        with loaded(model) as recognizer:
+            right, began = in_quiet_and_noise(recognizer, test, noisy), time.process_time()
             list(feed_live(recognizer.stream(), talk))
             cpu = (time.process_time() - began) / talk.size * RATE
-        yield f"{' '.join(plan[:3])}: {clean:.1%}, in noise {in_din:.1%}, training {seconds:.0f} s, live CPU {cpu:.3f}"
+        with loaded(model._replace(header=replace(model.header, verification=None)), reject=False) as recognizer:
+            nearest = in_quiet_and_noise(recognizer, test, noisy)
+        yield f"{kind}: {right}; nothing rejected {nearest}; training {seconds:.0f} s, live CPU {cpu:.3f}"
+
+
+def variants(options):
+    """With nothing rejected."""
+    examples, test = split(options)
+    noisy = list(in_noise(options, test))
+    for plan in VARIANTS:
+        with loaded(fit(examples, plan), reject=False) as recognizer:
+            yield f"{' '.join(plan[:3])}: {in_quiet_and_noise(recognizer, test, noisy)}"
+
+
+def untaught(options):
+    """The even digits are taught, and then the odd ones, by 20 takes from each speaker. One kind also hears noise."""
+    examples, test = split(options)
+    digits, voices = (np.array([Path(one.name).name.split("_")[field] for one in test]) for field in (0, 1))
+    taught = np.array([digits.astype(int) % 2 == half for half in (0, 1)])
+    for kind in KINDS:
+        clips, refused = {"quiet": test} | ({"noise": list(in_noise(options, test))} if kind == "gmm" else {}), []
+        for known in taught:
+            phrases = {one.phrase for one in compress(test, known)}
+            with loaded(
+                train([one for one in examples if one.phrase in phrases and take(one) < 25], Plan(kind))
+            ) as recognizer:
+                refused.append(
+                    [[not spoken(recognizer.transcribe(one.audio)) for one in own] for own in clips.values()]
+                )
+        for name, no in zip(clips, np.swapaxes(refused, 0, 1), strict=True):
+            worst = max(no[taught & (voices == voice)].mean() for voice in set(voices))
+            yield (
+                f"{kind}, {name}: rejects {no[taught].mean():.1%} of taught words, up to {worst:.0%} of a speaker's, "
+                f"and {no[~taught].mean():.1%} of untaught ones"
+            )
+
+
+def kinds(options):
+    for part in defaults, untaught, variants:
+        yield from part(options)
 
 
 def speakers(options):
     """Each speaker's test split, by a model of ten takes from each of the others."""
-    train, test = split(options)
+    examples, test = split(options)
     for kind in "gmm", "discrete", "fuzzy", "dtw", "fuzzy-dtw", "interval":
         found = []
         for speaker in sorted({one.name.split("_")[-2] for one in test}):
-            others = [one for one in train if f"_{speaker}_" not in one.name and take(one) < 15]
+            others = [one for one in examples if f"_{speaker}_" not in one.name and take(one) < 15]
             with loaded(fit(others, Plan(kind).checked()), reject=False) as recognizer:
                 found.append(accuracy(recognizer, [one for one in test if f"_{speaker}_" in one.name]))
         yield f"{kind}, leaving one speaker out: {np.mean(found):.1%}"
@@ -109,13 +151,13 @@ def few(options):
     clips, rows = clips_of(options, "digits"), []
     for index, speaker in enumerate(sorted({clip.speaker for clip in clips})):
         own = [clip for clip in clips if clip.speaker == speaker]
-        train, test = [clip for clip in own if 5 <= take(clip) < 10], [clip for clip in own if take(clip) < 5]
+        examples, test = [clip for clip in own if 5 <= take(clip) < 10], [clip for clip in own if take(clip) < 5]
         with tempfile.TemporaryDirectory() as folder:
-            seconds, said = command_trained(train, folder)
+            seconds, said = command_trained(examples, folder)
             recognizer = Recognizer(Settings(model=f"{folder}/model", reject=False))
             right = np.mean([spoken(recognizer.transcribe(clip.path)) == clip.text for clip in test])
-            taught = {clip.text for clip in train if int(clip.path.name[0]) % 2 == index % 2}
-            command_trained([clip for clip in train if clip.text in taught], folder)
+            taught = {clip.text for clip in examples if int(clip.path.name[0]) % 2 == index % 2}
+            command_trained([clip for clip in examples if clip.text in taught], folder)
             recognizer = Recognizer(Settings(model=f"{folder}/model"))
             refused = [(clip.text in taught, not spoken(recognizer.transcribe(clip.path))) for clip in test]
         rows.append(
@@ -129,9 +171,9 @@ def few(options):
 
 def intervals(options):
     """Loud digits peak above a tenth of full scale. Certain ones are heard again, with samples moved to the bound."""
-    (train, test), rng = split(options), np.random.default_rng(0)
+    (examples, test), rng = split(options), np.random.default_rng(0)
     loud, certain, changed = [one for one in test if abs(one.audio).max() > 0.1], 0, 0
-    with loaded(fit(train, Plan("interval")), reject=False) as recognizer:
+    with loaded(fit(examples, Plan("interval")), reject=False) as recognizer:
         for one in loud:
             stream, audio = recognizer.stream(live=False), np.pad(one.audio, 6400)
             finals = [event for event in stream.feed(audio) + stream.flush() if isinstance(event, Final)]
@@ -146,18 +188,18 @@ def hmmlearn(options):
     """Both on ten takes from each speaker. hmmlearn gets our features, and as many states, Gaussians and rounds."""
     from hmmlearn.hmm import GMMHMM
 
-    train, test = split(options)
-    train, began = [one for one in train if take(one) < 15], time.process_time()
-    model, seconds = fit(train, Plan("gmm")), time.process_time() - began
+    examples, test = split(options)
+    examples, began = [one for one in examples if take(one) < 15], time.process_time()
+    model, seconds = fit(examples, Plan("gmm")), time.process_time() - began
     with loaded(model, reject=False) as recognizer:
         yield f"streamasr: {accuracy(recognizer, test):.1%}, trained in {seconds:.1f} s"
-    recipe, models, began = choose_recipe(train, "mfcc"), {}, time.process_time()
+    recipe, models, began = choose_recipe(examples, "mfcc"), {}, time.process_time()
 
     def features(one):
         return with_deltas(cepstra_of(recipe, False, Energies(recipe).push(one.audio)))
 
     for word, units in zip(model.header.names[1:], model.arrays["tying"][1:, 0, 0], strict=True):
-        states, own = (units >= 0).sum(), [features(one) for one in train if one.phrase == word]
+        states, own = (units >= 0).sum(), [features(one) for one in examples if one.phrase == word]
         mixtures = int((model.arrays["weights"][units[:states]] > 0).sum(axis=1).mean().round())
         peer = GMMHMM(
             states,

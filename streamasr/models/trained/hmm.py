@@ -102,6 +102,7 @@ class TrainedHmm(FramewiseModel):
 
     def score(self, cepstra: Floats) -> Floats:
         scores = self._emissions(with_deltas(cepstra)) * self._scale
+        scores[:, SILENCE] += self._scale * self._header.silence_boost
         if not self._header.centred:
             scores[:, SILENCE] = np.maximum(
                 scores[:, SILENCE], scores.max(axis=1) - BACKGROUND_COSTS[self._header.kind]

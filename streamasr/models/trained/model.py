@@ -10,14 +10,28 @@ from streamasr.models.trained.file import Trained, read_model
 from streamasr.models.trained.hmm import FuzzyHmm, TrainedHmm
 from streamasr.models.trained.templates import TemplateModel
 from streamasr.models.trained.trajectory import TrajectoryModel
+from streamasr.models.trained.verified import Verified
+from streamasr.models.trained.verifier import Verifier
+
+COMMAND_BEAM = 45.0
+"""A command is told from silence late, by when the usual beam has lost it. Commands have so few states that a wide
+one costs little."""
 
 
-def ready(model: Trained) -> AcousticModel:
+def of_its_kind(model: Trained) -> TemplateModel | TrajectoryModel | TrainedHmm:
     if model.header.kind in TEMPLATE_KINDS:
         return TemplateModel(model)
     if model.header.kind == "trajectory":
-        return TrajectoryModel(model)
+        tracks = TrajectoryModel(model)
+        if model.header.version > 1 and not model.header.centred:
+            tracks.head = tracks.head._replace(pruning=tracks.head.pruning._replace(beam=COMMAND_BEAM))
+        return tracks
     return FuzzyHmm(model) if model.header.kind == "fuzzy" else TrainedHmm(model)
+
+
+def ready(model: Trained) -> AcousticModel:
+    plain, verification = of_its_kind(model), model.header.verification
+    return Verified(plain, plain.head, Verifier(verification, model.arrays)) if verification else plain
 
 
 def load_trained(path: Path) -> AcousticModel:

@@ -6,16 +6,18 @@ from math import inf
 
 import numpy as np
 
+from streamasr.features.background import speech_in
 from streamasr.features.cepstra import FULL_SCALE, cepstra, energies
 from streamasr.features.dynamics import slope
 from streamasr.features.frames import Framer
-from streamasr.features.intervals import band_energies, interval_cepstra
+from streamasr.features.intervals import Interval, band_energies, interval_cepstra, linear
 from streamasr.features.levels import Leveller, extent, loudness_threshold, speech_extent
 from streamasr.language.vocabulary import LanguageSettings
 from streamasr.models.framewise import PRUNING, REJECTION, FramewiseModel, Stages, Unnormalised
 from streamasr.models.model import Head
 from streamasr.models.trained.file import Header, Trained
 from streamasr.models.trained.phrases import PHRASE_TIMING, Match, PhraseDecoder, Taught
+from streamasr.models.trained.spectra import check_templates, masked
 from streamasr.models.trained.warp import Templates, warp
 from streamasr.units import Floats
 
@@ -32,12 +34,18 @@ def bands_of(header: Header, frames: Floats) -> Floats:
     return energies(header.recipe, frames[:, 1:] - np.float32(header.recipe.preemphasis) * frames[:, :-1])
 
 
+def adapts(header: Header) -> bool:
+    """Whether the templates are band energies, to which each utterance's own background is added."""
+    mel_cepstra = header.recipe.transform != "lpc" and header.variant != "time-domain"
+    return header.version > 1 and mel_cepstra and header.kind != "interval"
+
+
 def pattern(header: Header, frames: Floats) -> tuple[Floats, slice]:
     """Return the features of the speech in `frames`, and where it is."""
     if header.variant == "time-domain":  # The envelopes of the signal and of its differences.
         bands = np.column_stack([np.diff(frames, order).var(axis=1) for order in range(3)])
         found = np.log(bands / (bands.mean(axis=1).max() + np.float32(1e-20)) + np.float32(1e-4))
-    elif header.kind == "interval":  # Dividing by an uncertain peak would widen every interval.
+    elif header.kind == "interval" and header.version == 1:  # Its floor is absolute, and it has no energy or slopes.
         bands = bands_of(header, frames)
         return cepstra(header.recipe, bands)[speech_extent(bands), 1:].copy(), speech_extent(bands)
     else:
@@ -47,6 +55,18 @@ def pattern(header: Header, frames: Floats) -> tuple[Floats, slice]:
     return np.hstack([found, np.float32(SLOPE_WEIGHT) * slope(found)])[speech], speech
 
 
+def interval_pattern(header: Header, lower: np.ndarray, upper: np.ndarray) -> Interval:
+    """Return bounds on every frame's features, from bounds on its band energies."""
+    if header.version == 1:
+        return Interval(*(part[:, 1:] for part in interval_cepstra(header.recipe, lower, upper)))
+    least, most = (bands.mean(axis=1).max(initial=1e-10) for bands in (lower, upper))
+    found = interval_cepstra(header.recipe, lower / most, upper / least)
+    slopes = linear(
+        Interval(found.middle.T, found.radius.T), SLOPE_WEIGHT * slope(np.eye(len(lower), dtype=np.float32)).T
+    )
+    return Interval(*(np.hstack([plain, sloped.T]) for plain, sloped in zip(found, slopes, strict=True)))
+
+
 class TemplateModel(FramewiseModel):
     timing = PHRASE_TIMING
 
@@ -54,13 +74,10 @@ class TemplateModel(FramewiseModel):
         header, arrays = model
         features, bounds, self._owners = arrays["features"].astype(np.float32), arrays["bounds"], arrays["owners"]
         width = pattern(header, np.zeros((1, header.recipe.window + 1), np.float32))[0].shape[1]
-        if not (
-            bounds.shape == (self._owners.size + 1,)
-            and features.shape == (bounds[-1], width)
-            and bounds[0] == 0 < np.diff(bounds).min()
-            and set(self._owners.tolist()) == set(range(len(header.phrases)))
-        ):
-            raise ValueError("its templates do not fit together")
+        check_templates(
+            features, bounds, self._owners, (len(header.phrases), header.recipe.bands if adapts(header) else width)
+        )
+        self._spectra = features
         self._header, (tolerance, limit) = header, arrays["membership"].tolist()
         self._templates = Templates(
             features.T.copy(), bounds.astype(np.int32), tolerance, limit, header.variant == "slope-limited"
@@ -74,17 +91,25 @@ class TemplateModel(FramewiseModel):
     def vocabulary(self, settings: LanguageSettings) -> Taught:
         return Taught(self._header.phrases, settings)
 
-    def distances(self, features: np.ndarray, slack: np.ndarray) -> np.ndarray:
+    def distances(self, templates: Templates, features: np.ndarray, slack: np.ndarray) -> np.ndarray:
         """Return each phrase's distance, which is that of its nearest template."""
         nearest = np.full(len(self._header.phrases), inf)
-        each = warp(self._templates, *(np.ascontiguousarray(part, np.float32) for part in (features, slack)))
+        each = warp(templates, *(np.ascontiguousarray(part, np.float32) for part in (features, slack)))
         np.minimum.at(nearest, self._owners.astype(int), each)
         return nearest
 
+    def _compared(self, frames: Floats) -> tuple[Templates, Floats, slice]:
+        """Return the templates, the features of the speech in `frames`, and where it is."""
+        if not adapts(self._header):
+            return self._templates, *pattern(self._header, frames)
+        speech = speech_in(bands_of(self._header, frames))
+        taught, heard = (masked(self._header.recipe, bands, speech.mask) for bands in (self._spectra, speech.bands))
+        return self._templates._replace(features=taught.T.copy()), heard, speech.extent
+
     def _match(self, frames: Floats, ended: bool) -> Match:
         """A word that was not taught is far from its nearest phrase, and not much further from the others."""
-        features, speech = pattern(self._header, frames)
-        found = self.distances(features, np.zeros_like(features)) + 1e-6
+        templates, features, speech = self._compared(frames)
+        found = self.distances(templates, features, np.zeros_like(features)) + 1e-6
         if (best := found.min()) == inf:
             return Match(-found, speech, inf)
         others = np.sort(found[found < inf])[1:]
@@ -106,11 +131,10 @@ class TemplateModel(FramewiseModel):
         extents = list(product(range(outer.start, inner.start + 1), range(inner.stop, outer.stop + 1)))
         if not surely.any() or len(extents) > MOST_EXTENTS:
             return False
-        features = interval_cepstra(recipe, lower, upper)
+        features = interval_pattern(self._header, lower, upper)
         for start, stop in extents:
-            middle, radius = (part[start:stop, 1:] for part in features)
-            if self.distances(middle, radius)[phrase] >= np.delete(self.distances(middle, -radius), phrase).min(
-                initial=inf
-            ):
+            middle, radius = (part[start:stop] for part in features)
+            greatest, smallest = (self.distances(self._templates, middle, slack) for slack in (radius, -radius))
+            if greatest[phrase] >= np.delete(smallest, phrase).min(initial=inf):
                 return False
         return True
