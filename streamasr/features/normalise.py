@@ -37,11 +37,16 @@ class RunningNormaliser:
         self._moments = self._with(utterance)
 
 
+def audible(cepstra: Floats) -> np.ndarray:
+    """Return which frames are not digital silence, whose energy is below zero."""
+    return cepstra[:, 0] >= 0
+
+
 class CepstralNormaliser(RunningNormaliser):
-    """Leaves digital silence, whose energy is below zero, out of the statistics: it says nothing of the microphone."""
+    """Leaves digital silence out of the statistics: it says nothing of the microphone."""
 
     def _with(self, utterance: Floats) -> np.ndarray:
-        return super()._with(utterance[utterance[:, 0] >= 0])
+        return super()._with(utterance[audible(utterance)])
 
 
 def with_background(utterance: Floats) -> Floats:

@@ -60,15 +60,33 @@ class Unnormalised:
         """There is nothing to remember."""
 
 
+class Adaptation(Protocol):
+    """What has been learnt of the speaker. It never changes, so a pass can try out frames that are not settled."""
+
+    def after(self, frames: Floats, raw: Floats) -> "Adaptation":
+        """Return what is known once these next frames are heard too. raw: as they were before normalisation."""
+
+    def apply(self, frames: Floats) -> Floats: ...
+
+
+class Unadapted:
+    def after(self, frames: Floats, raw: Floats) -> "Unadapted":
+        return self
+
+    def apply(self, frames: Floats) -> Floats:
+        return frames
+
+
 class Stages(NamedTuple):
-    """`encode` takes normalised features, and looks at most `reach` frames either way. If it is `costly`, partial
-    passes give only frames that they can settle, and few at a time, so that all passes take about as long."""
+    """`encode` takes normalised and adapted features, and looks at most `reach` frames either way. If it is `costly`,
+    partial passes give only frames that they can settle, and few at a time, so that all take about as long."""
 
     extractor: Extractor
     normaliser: Normaliser
     encode: Callable[[Floats], Floats]
     reach: int
     costly: bool = False
+    adaptation: Adaptation = Unadapted()
 
 
 class FramewiseEncoder:
@@ -76,6 +94,7 @@ class FramewiseEncoder:
 
     def __init__(self, stages: Stages, live: bool) -> None:
         self._stages, self._block = stages, LIVE_BLOCK if live else FILE_BLOCK
+        self._kept = stages.adaptation
         self._begin()
 
     def _begin(self) -> None:
@@ -84,6 +103,7 @@ class FramewiseEncoder:
         self._normalised: list[Floats] = []
         self._audio: list[Floats] = []
         self._settled = self._final_end = self._dropped = 0
+        self._adaptation = self._final_adaptation = self._kept
 
     def begin_segment(self, language: str) -> None:
         pass
@@ -95,16 +115,17 @@ class FramewiseEncoder:
         before, heard, reach = len(self._features), self._extract(), self._stages.reach
         self._normalise_blocks(heard)
         if not self._stages.costly:
-            values, settled, _ = self._encode(heard)
+            values, settled, _ = self._encode(heard, self._normalise(heard)[0])
             return Frames(values[: max(settled, len(values) - reach)], settled)
-        end = min(len(self._normalised), self._settled + reach + heard - before + CATCH_UP_FRAMES)
-        values, settled, _ = self._encode(max(min(1, heard), end))
+        end = max(min(1, heard), min(len(self._normalised), self._settled + reach + heard - before + CATCH_UP_FRAMES))
+        values, settled, _ = self._encode(end, self._normalise(end)[0])
         return Frames(values[:settled], settled)
 
     def final_pass(self, end: int) -> Frames:
         self._final_end = min(self._extract(), end // HOP - self._dropped)
         self._normalise_blocks(self._final_end)
-        frames = self._encode(self._final_end)
+        rest, self._final_adaptation = self._normalise(self._final_end)
+        frames = self._encode(self._final_end, rest)
         old = max(0, self._settled - STATISTICS_FRAMES)
         self._features, self._normalised = self._features[old:], self._normalised[old:]
         self._settled -= old
@@ -116,6 +137,7 @@ class FramewiseEncoder:
         self._extract()  # An estimate of the noise outlasts the segment, and must not depend on its passes.
         if keep:
             self._stages.normaliser.update(self._features[: self._final_end])
+            self._kept = self._final_adaptation
         self._begin()
 
     def _extract(self) -> int:
@@ -125,19 +147,26 @@ class FramewiseEncoder:
             self._audio = []
         return len(self._features)
 
-    def _normalise(self, end: int) -> list[Floats]:
-        frames, heard = self._features[len(self._normalised) : end], self._features[:end][-STATISTICS_FRAMES:]
-        return list(self._stages.normaliser.apply(frames, heard)) if len(frames) else []
+    def _normalise(self, end: int) -> tuple[list[Floats], Adaptation]:
+        """Return the frames from the last block up to `end`, and the adaptation that has heard them."""
+        raw, heard = self._features[len(self._normalised) : end], self._features[:end][-STATISTICS_FRAMES:]
+        if not len(raw):
+            return [], self._adaptation
+        frames = self._stages.normaliser.apply(raw, heard)
+        adaptation = self._adaptation.after(frames, raw)
+        return list(adaptation.apply(frames)), adaptation
 
     def _normalise_blocks(self, heard: int) -> None:
         warm = ceil(WARM_UP - self._stages.normaliser.frames)
         while (end := max(warm, len(self._normalised) + self._block)) <= heard:
-            self._normalised += self._normalise(end)
+            block, self._adaptation = self._normalise(end)
+            self._normalised += block
 
-    def _encode(self, end: int) -> Frames:
+    def _encode(self, end: int, rest: list[Floats]) -> Frames:
+        """rest: the normalised frames after the last block."""
         before, reach = self._settled, self._stages.reach
         first = max(0, before - reach)
-        values = self._stages.encode(np.array(self._normalised[first:end] + self._normalise(end)))
+        values = self._stages.encode(np.array(self._normalised[first:end] + rest))
         self._settled = max(before, min(end, len(self._normalised)) - reach)
         return Frames(values[before - first :], self._settled - before)
 

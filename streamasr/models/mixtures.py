@@ -57,9 +57,17 @@ class Mixtures(NamedTuple):
         sums, offsets = mix(self, np.ascontiguousarray(features, np.float32), np.float32(reach))
         return shift(np.log(sums, out=sums), offsets, self.owners)
 
+    def nearest(self, features: Floats) -> tuple[Floats, Floats]:
+        """Return the (frames, features) means and precisions of each stream's densest Gaussian, in the codebook
+        where together they are densest."""
+        books, gaussians = densest(self, np.ascontiguousarray(features, np.float32))
+        at = books[:, None], np.arange(self.streams[-1]), np.repeat(gaussians, np.diff(self.streams), axis=1)
+        return self.means[at], 2 * self.precisions[at]
+
 
 @jit(nogil=True, fastmath=True, inline="always")
-def log_densities(model: Mixtures, book: int, stream: int, frame: Floats, densities: Floats) -> None:
+def log_densities(model: Mixtures, book: int, stream: int, frame: Floats, densities: Floats) -> np.float32:
+    """Write those of a stream's Gaussians, and return the highest."""
     peaks = model.peaks[book, stream]
     for gaussian in range(densities.size):
         densities[gaussian] = peaks[gaussian]
@@ -67,6 +75,28 @@ def log_densities(model: Mixtures, book: int, stream: int, frame: Floats, densit
         value, means, precisions = frame[feature], model.means[book, feature], model.precisions[book, feature]
         for gaussian in range(densities.size):
             densities[gaussian] -= (value - means[gaussian]) * (value - means[gaussian]) * precisions[gaussian]
+    best = densities[0]
+    for gaussian in range(densities.size):
+        best = densities[gaussian] if densities[gaussian] > best else best
+    return best
+
+
+@jit(nogil=True, fastmath=True)
+def densest(model: Mixtures, features: Floats) -> tuple[Ints, Ints]:
+    """Return each frame's codebook, and its (frames, streams) Gaussians in that."""
+    (count, streams, size), frames = model.peaks.shape, len(features)
+    totals, densities = np.zeros((frames, count), np.float32), np.empty(size, np.float32)
+    for book in range(count):
+        for stream in range(streams):
+            for frame in range(frames):
+                totals[frame, book] += log_densities(model, book, stream, features[frame], densities)
+    books, gaussians = np.empty(frames, np.int32), np.empty((frames, streams), np.int32)
+    for frame in range(frames):
+        books[frame] = totals[frame].argmax()
+        for stream in range(streams):
+            log_densities(model, books[frame], stream, features[frame], densities)
+            gaussians[frame, stream] = densities.argmax()
+    return books, gaussians
 
 
 @jit(nogil=True, fastmath=True, _nrt=False)
@@ -77,10 +107,7 @@ def mix_book(
     total = room[: last - first]
     for stream in range(model.streams.size - 1):
         for frame in range(len(features)):
-            log_densities(model, book, stream, features[frame], densities)
-            best = densities[0]
-            for gaussian in range(densities.size):
-                best = densities[gaussian] if densities[gaussian] > best else best
+            best = log_densities(model, book, stream, features[frame], densities)
             total[:] = 0
             for gaussian in range(densities.size):
                 if densities[gaussian] >= best - reach:

@@ -21,12 +21,14 @@ FIXED = {"frate": "100", "agc": "none", "doublebw": "false", "unit_area": "true"
 
 
 class Front(NamedTuple):
-    """`vectors` turns cepstra, once they are `centred` and `scaled`, into what the Gaussians model."""
+    """`vectors` turns cepstra, once they are `centred` and `scaled`, into what the Gaussians model.
+    If `plain`, that is just the cepstra and their two differences."""
 
     recipe: Recipe
     centred: bool
     scaled: bool
     vectors: Callable[[Floats], Floats]
+    plain: bool
 
 
 def columns(specification: str) -> list[int]:
@@ -56,5 +58,6 @@ def read_front(folder: Path) -> Front:
         def vectors(cepstra: Floats) -> Floats:
             return (layout(cepstra) if rotation is None else product(layout(cepstra), rotation))[:, chosen]
 
-        vectors(np.zeros((1, recipe.count), np.float32))
-    return Front(recipe, given.get("cmn") != "none", given.get("varnorm") == "true", vectors)
+        probe = np.arange(REACH * recipe.count, dtype=np.float32).reshape(REACH, -1) ** 2
+        plain = np.array_equal(vectors(probe), sphinx_deltas(probe))
+    return Front(recipe, given.get("cmn") != "none", given.get("varnorm") == "true", vectors, plain)

@@ -17,6 +17,7 @@ from streamasr.language.vocabulary import LanguageSettings
 from streamasr.models.framewise import PRUNING, REJECTION, TIMING, FramewiseModel, Stages, Unnormalised
 from streamasr.models.mixtures import Mixtures
 from streamasr.models.model import Head
+from streamasr.models.sphinx.adaptation import ORDERS, SpeakerTransform
 from streamasr.models.sphinx.definition import Definition, read_definition
 from streamasr.models.sphinx.front import REACH, read_front
 from streamasr.models.sphinx.parameters import read_dump, read_gaussians, read_shares
@@ -90,7 +91,8 @@ class Sphinx(FramewiseModel):
         self._front, definition = read_front(acoustic), read_definition(acoustic / "mdef")
         try:
             self._mixtures, units = read_mixtures(acoustic, definition)
-            self._scale = TIED_SCALE if 1 < len(self._mixtures.means) < units.size else OTHER_SCALE
+            self._tied = 1 < len(self._mixtures.means) < units.size
+            self._scale = TIED_SCALE if self._tied else OTHER_SCALE
             self._phones = phone_models(definition, units, read_shares(acoustic / "transition_matrices"), self._scale)
             if self._front.vectors(np.zeros((1, self._front.recipe.count), "f")).size < self._mixtures.streams[-1]:
                 raise ValueError("its Gaussians have more features than feat.params makes")
@@ -105,9 +107,13 @@ class Sphinx(FramewiseModel):
         return scores
 
     def stages(self) -> Stages:
-        recipe, centred, scaled, _ = self._front
+        """Only codebooks tied by phone are few enough to search twice, and tell which sound a frame is."""
+        recipe, centred, scaled, _, plain = self._front
         normaliser = CepstralNormaliser(recipe.count, scaled) if centred else Unnormalised()
-        return Stages(Cepstra(recipe), normaliser, self.score, REACH, costly=True)
+        stages = Stages(Cepstra(recipe), normaliser, self.score, REACH, costly=True)
+        if self._tied and plain and self._mixtures.streams[-1] == ORDERS * recipe.count:
+            return stages._replace(adaptation=SpeakerTransform.identity(self._mixtures, recipe.count))
+        return stages
 
     def vocabulary(self, settings: LanguageSettings) -> Pronounced:
         words, lm = largest(self._folder, *DICTIONARIES), largest(self._folder, *NGRAMS)
