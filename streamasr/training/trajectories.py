@@ -1,4 +1,4 @@
-"""Trains the continuous-state HMM on a Gaussian HMM's alignment: the bottleneck network, then the segments by EM."""
+"""Trains the continuous-state HMM: from a Gaussian HMM's alignment, by EM and its own Viterbi alignment in turn."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,24 +9,45 @@ from msgspec.structs import replace
 from streamasr.language.ngram.arpa import START, STOP
 from streamasr.models.trained.emissions import gaussians
 from streamasr.models.trained.file import Arrays, Header, Trained
-from streamasr.models.trained.hmm import SILENCE, bigram
+from streamasr.models.trained.hmm import SHORT_STATES, SILENCE, bigram
 from streamasr.models.trained.tracks import Segments, fit_track
-from streamasr.models.trained.trajectory import NEVER, bottleneck, network_input
+from streamasr.models.trained.trajectory import NEVER
 from streamasr.search.automaton import follow
 from streamasr.search.graph import NONE
-from streamasr.training.baum_welch import Corpus, baum_welch
-from streamasr.training.classifiers import fit_perceptron, labelled
+from streamasr.training.baum_welch import baum_welch
+from streamasr.training.bottleneck import fit_bottleneck
 from streamasr.training.examples import Example
-from streamasr.training.hmms import cepstra_of, first_alignment, gaussian_rounds
+from streamasr.training.hmms import first_alignment, gaussian_rounds
 from streamasr.training.plan import Plan
-from streamasr.training.updates import normalisation
+from streamasr.training.resegmentation import best_lengths
 from streamasr.units import Floats
 
-HIDDEN, UPDATES = (512, 9, 512), 8000
-STATES_PER_SEGMENT, LONGEST, ROUNDS = 3, 40, 6
+HIDDEN = 256, 256
+STATES_PER_SEGMENT, LONGEST, PAUSE_EDGE = 3, 40, 3
+FIRST_ROUNDS, ALIGNMENTS, ALIGNMENT_REACH = 3, 3, 4
 LEAST_VARIANCE, PRIOR_SEGMENTS, FEWEST_PAIRS = 1e-3, 3, 10
-PAUSE_COST, FREEDOM = 1.0, 0.1
-COSTS = {"pl": 1.5, "plc": 4.0, "hybrid": 2.0, "three-state": 0.0}
+PAUSE_COST, WORD_COST, DURATION_WEIGHT = 1.0, 4.0, 0.5
+
+
+class Variant(NamedTuple):
+    """start, slope: the variances of a track's start and slope, where a state's features have 1.
+    The likeliest ones would let any track go almost anywhere, so that only its first frames said which it is.
+    bonus: what a segment of speech earns. blur: how many times its noise is counted, once it is trained."""
+
+    start: float
+    slope: float
+    scale: float
+    bonus: float
+    pull: float = 0.0
+    blur: float = 1.0
+
+
+VARIANTS = {
+    "pl": Variant(start=0.1, slope=0.002, scale=0.18, bonus=0.3),
+    "plc": Variant(start=1.0, slope=0.1, scale=0.25, bonus=2.8, pull=10.0, blur=2.0),
+    "hybrid": Variant(start=0.1, slope=0.002, scale=0.18, bonus=0.0),
+    "three-state": Variant(start=0.05, slope=0.002, scale=0.22, bonus=0.55),
+}
 
 
 class Tracks(NamedTuple):
@@ -54,29 +75,19 @@ def align_and_narrow(examples: Sequence[Example], plan: Plan) -> Aligned:
     header, topology, corpus, counts, _, tying, bands = first_alignment(examples, plan)
     counts = baum_welch(corpus, counts, tying, gaussian_rounds((1, 2, 4)), gaussians)[1]
     states = np.maximum(0, counts.likeliest(len(corpus.features)))
-    recipe = replace(header.recipe, count=header.recipe.bands)
-    corpus = Corpus(np.concatenate([cepstra_of(recipe, header.centred, one) for one in bands]), corpus.bounds, [])
-    network = normalisation(corpus.features)
-    network["spread"] = np.sqrt(network["spread"] * network["spread"].mean())  # High cepstra are mostly noise.
-    inputs, frames = labelled(corpus, tying[states], lambda cepstra: network_input(network, cepstra), 400_000)
-    network |= fit_perceptron(inputs, tying[states[frames]], HIDDEN, tying.max() + 1, UPDATES)
-    narrow = np.concatenate([bottleneck(network, cepstra) for cepstra in corpus.each()])
-    network = {name: array for name, array in network.items() if not name.endswith(("_2", "_3"))}
-    places = topology.contexts[states][:, [0, 3]]
-    return decorrelated(Aligned(replace(header, recipe=recipe), network, narrow, places, topology.lengths))
+    header = replace(header, recipe=replace(header.recipe, count=header.recipe.bands))
+    network, features = fit_bottleneck(header, bands, tying[states], HIDDEN)
+    return Aligned(header, network, features, topology.contexts[states][:, [0, 3]], topology.lengths)
 
 
-def decorrelated(aligned: Aligned) -> Aligned:
-    """Tracks are modelled feature by feature, so turn the bottleneck until, within states, its features are
-    uncorrelated and of unit variance, and those of the states' means uncorrelated too."""
-    features, network = aligned.features, aligned.network
-    states = np.unique(aligned.states, axis=0, return_inverse=True)[1].ravel()
-    means = np.transpose([np.bincount(states, column) / np.bincount(states) for column in features.T])[states]
-    values, vectors = np.linalg.eigh(np.cov((features - means).T))
-    whitening = vectors / np.sqrt(values + 1e-6)
-    turn, centre = (whitening @ np.linalg.eigh(np.cov((means @ whitening).T))[1][:, ::-1]).astype("f"), features.mean(0)
-    network = network | {"weights_1": network["weights_1"] @ turn, "biases_1": (network["biases_1"] - centre) @ turn}
-    return aligned._replace(network=network, features=(features - centre) @ turn)
+def at_centres(starts: np.ndarray, segments: np.ndarray, frames: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the starts and segments of a track that turns in the middle of each sound, and at each edge of a pause.
+    One that may not jump has to use the time from one sound's middle to the next one's to get there."""
+    lengths, pauses = np.diff(starts, append=frames), segments == SILENCE
+    turns, long = starts + np.minimum(lengths // 2, np.where(pauses, PAUSE_EDGE, frames)), lengths > 3 * PAUSE_EDGE
+    turns[0] = 0
+    after = np.flatnonzero(pauses & long) + 1
+    return np.insert(turns, after, (starts + lengths)[after - 1] - PAUSE_EDGE), np.insert(segments, after, SILENCE)
 
 
 def cut(aligned: Aligned, variant: str) -> Tracks:
@@ -85,13 +96,11 @@ def cut(aligned: Aligned, variant: str) -> Tracks:
     counts = sizes if variant == "three-state" else np.maximum(1, np.round(sizes / STATES_PER_SEGMENT)).astype(int)
     each = (np.cumsum(counts) - counts)[phones] + places * counts[phones] // sizes[phones]
     starts = np.flatnonzero(np.diff(each, prepend=NONE) | (np.diff(places, prepend=0) < 0))
-    starts = np.concatenate(
-        [np.arange(start, end, LONGEST) for start, end in zip(starts, [*starts[1:], each.size], strict=True)]
-    )
+    starts, segments = at_centres(starts, each[starts], each.size) if variant == "plc" else (starts, each[starts])
+    pieces = [np.arange(start, end, LONGEST) for start, end in zip(starts, [*starts[1:], each.size], strict=True)]
+    segments, lengths = np.repeat(segments, [*map(len, pieces)]), np.diff(np.concatenate(pieces), append=each.size)
     names = np.repeat(np.arange(counts.size), counts)
-    return Tracks(
-        aligned.header, aligned.network, aligned.features, each[starts], np.diff(starts, append=each.size), names
-    )
+    return Tracks(aligned.header, aligned.network, aligned.features, segments, lengths, names)
 
 
 def maximise(model: Segments, tracks: Tracks, prior_segments: float = PRIOR_SEGMENTS) -> Segments:
@@ -117,14 +126,14 @@ def maximise(model: Segments, tracks: Tracks, prior_segments: float = PRIOR_SEGM
 
 
 def durations(tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
-    """Return the log chances of staying and of leaving at each age, by a log-normal for each kind of segment."""
+    """Return the weighted log chances of staying and of leaving at each age, by each segment's log-normal."""
     logs, ages = np.log(tracks.lengths), np.log(np.arange(1, LONGEST + 1))
     seen = np.bincount(tracks.segments, minlength=tracks.names.size)[:, None] + 1
     mean = (np.bincount(tracks.segments, logs, tracks.names.size)[:, None] + logs.mean()) / seen
     variance = np.bincount(tracks.segments, np.square(logs - mean[tracks.segments, 0]), tracks.names.size)[:, None]
     chances = np.exp(-0.5 * np.square(ages - mean) / ((variance + 0.5) / seen + 0.03) - ages) + 1e-5
     leave = chances / np.cumsum(chances[:, ::-1], axis=1)[:, ::-1]
-    return np.log(np.maximum(1 - leave, 1e-30)), np.log(leave)
+    return DURATION_WEIGHT * np.log(np.maximum(1 - leave, 1e-30)), DURATION_WEIGHT * np.log(leave)
 
 
 def successions(tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
@@ -152,34 +161,48 @@ def best_coupling(model: Segments, tracks: Tracks) -> np.ndarray:
     return np.where(totals[3] >= FEWEST_PAIRS, totals[:3].argmax(axis=0) / 2, 0)
 
 
-def tightened(model: Segments, variant: str) -> Segments:
-    """The likeliest priors let any segment's track go almost anywhere, so that only its first frames say which
-    it is. Most of that freedom is counted as noise instead, and each word or phone gets a cost."""
-    priors, freed = model.priors.copy(), (1 - FREEDOM) * model.priors[..., 2]
-    priors[..., 2:] *= FREEDOM
-    onward = model.onward - COSTS[variant] * (model.labels > SILENCE)
-    return model._replace(priors=priors, noise=model.noise + freed * (0.5 if variant == "plc" else 1), onward=onward)
+def constrained(model: Segments, variant: Variant) -> Segments:
+    """Give the priors the variant's variances, and move each segment's noise halfway to that of all."""
+    priors = model.priors.copy()
+    priors[..., 2:] = variant.start, 0, variant.slope
+    return model._replace(priors=priors, noise=(model.noise + model.noise.mean(axis=0)) / 2)
 
 
-def fit_segments(aligned: Aligned, variant: str) -> Trained:
-    tracks = cut(aligned, variant)
-    count, width, (onward, endings) = tracks.names.size, tracks.features.shape[1], successions(tracks)
-    begins = np.diff(tracks.names, prepend=NONE) > 0
-    labels, coupling = np.where(begins, tracks.names, NONE).astype(np.int32), np.zeros((count + 1, count))
-    priors = np.tile([0, 0, 1, 0, 0.05], (count, width, 1))
-    model = Segments(priors, np.full((count, width), 0.1), *durations(tracks), onward, coupling, labels)
-    for _ in range(ROUNDS):
+def realigned(model: Segments, tracks: Tracks) -> Tracks:
+    return tracks._replace(
+        lengths=best_lengths(model, tracks.features, tracks.segments, tracks.lengths, ALIGNMENT_REACH)
+    )
+
+
+def first_segments(tracks: Tracks, onward: np.ndarray, name: str) -> Segments:
+    """Fit each segment on its own, and then couple them."""
+    variant, count, width = VARIANTS[name], tracks.names.size, tracks.features.shape[1]
+    labels = np.where(np.diff(tracks.names, prepend=NONE) > 0, tracks.names, NONE).astype(np.int32)
+    priors, coupling = np.tile([0, 0, 3, 0, 0.05], (count, width, 1)), np.zeros((count + 1, count))
+    model = Segments(priors, np.ones((count, width)), *durations(tracks), onward, coupling, labels, variant.scale)
+    for _ in range(FIRST_ROUNDS):
         model = maximise(model, tracks)
-    if variant == "hybrid":
+    if name == "hybrid":
         coupling[:] = best_coupling(model, tracks)
-    elif variant != "pl":
-        coupling[:-1] = 1 if variant == "plc" else ~begins
-    for _ in range(0 if variant == "pl" else ROUNDS):
-        model = maximise(model, tracks)
-    model = tightened(model, variant)
-    arrays = {name: getattr(model, name).astype(np.float32) for name in Segments._fields[:6]}
-    arrays |= tracks.network | {"labels": labels, "endings": endings.astype(np.float32)}
-    return Trained(replace(tracks.header, variant=variant, ngrams=[], dictionary={}), arrays)
+    elif name == "plc":
+        coupling[:-1] = 1
+    return constrained(model._replace(pull=variant.pull), variant)
+
+
+def fit_segments(aligned: Aligned, name: str) -> Trained:
+    tracks, variant = cut(aligned, name), VARIANTS[name]
+    onward, endings = successions(tracks)
+    model = first_segments(tracks, onward, name)
+    for _ in range(ALIGNMENTS):
+        tracks = realigned(model, tracks)
+        stay, leave = durations(tracks)
+        model = constrained(maximise(model._replace(stay=stay, leave=leave), tracks), variant)
+    of_phones = tracks.header.centred and np.median(aligned.sizes) < SHORT_STATES
+    earned = variant.bonus * (tracks.names > SILENCE) - (0 if of_phones else WORD_COST) * (model.labels > SILENCE)
+    model = model._replace(noise=variant.blur * model.noise, onward=np.where(onward > NEVER, onward + earned, NEVER))
+    arrays = {field: np.array(value, np.float32, ndmin=1) for field, value in model._asdict().items()}
+    arrays |= tracks.network | {"labels": model.labels, "endings": endings.astype(np.float32)}
+    return Trained(replace(tracks.header, variant=name, ngrams=[], dictionary={}), arrays)
 
 
 def train_trajectories(examples: Sequence[Example], plan: Plan) -> Trained:

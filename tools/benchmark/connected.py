@@ -14,7 +14,7 @@ from streamasr.models.trained.trajectory import segments_of
 from streamasr.training.choice import fit
 from streamasr.training.examples import read_examples
 from streamasr.training.plan import Plan
-from streamasr.training.trajectories import align_and_narrow, cut, fit_segments
+from streamasr.training.trajectories import align_and_narrow, cut, fit_segments, realigned
 from tools.benchmark.own_words import clips_of, error_rate
 from tools.benchmark.plots import plot
 from tools.benchmark.trained import command_trained, loaded
@@ -31,9 +31,10 @@ def an4(options):
 def draw_tracks(options, aligned, models):
     with plot(options, "tracks", rows=2) as rows:
         for axes, variant in zip(rows, ("pl", "plc"), strict=True):
-            tracks = cut(aligned, variant)
+            model = segments_of(models[variant].arrays)
+            tracks = realigned(model, cut(aligned, variant))
             segments, lengths = tracks.segments[:22], tracks.lengths[:22]
-            _, beliefs = fit_track(segments_of(models[variant].arrays), tracks.features, segments, lengths)
+            _, beliefs = fit_track(model, tracks.features, segments, lengths)
             axes.plot(tracks.features[: lengths.sum(), 0], ".", color="grey", markersize=3)
             for start, length, segment, belief in zip(
                 np.cumsum(lengths) - lengths, lengths, segments, beliefs, strict=True

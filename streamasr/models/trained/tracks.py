@@ -23,6 +23,8 @@ class Segments(NamedTuple):
     stay, leave: (segments, longest) log weights after so many frames, less one. onward, coupling: (segments + 1,
     segments) the log weight of each succession, and how far it carries the track on: 0 for PL, 1 for PLC. The
     last row is for an utterance's start. labels: written as each segment begins. Densities count `scale` times.
+    pull: the precision with which a track is drawn to each segment's usual start. Without it, a track that is carried
+    on would say which segment it is in only by its slope.
     """
 
     priors: np.ndarray
@@ -33,6 +35,7 @@ class Segments(NamedTuple):
     coupling: np.ndarray
     labels: np.ndarray
     scale: float = 1.0
+    pull: float = 0.0
 
 
 @inlined
@@ -52,17 +55,21 @@ def observe(belief: np.ndarray, noise: np.ndarray, frame: Floats, age: int, upda
 
 
 @inlined
-def carry(belief: np.ndarray, frames: int, prior: np.ndarray, coupling: float, begun: np.ndarray) -> None:
-    """Write the belief at the start of a segment with `prior`, after one of so many frames."""
+def carry(belief: np.ndarray, frames: int, prior: np.ndarray, coupling: float, pull: float, begun: np.ndarray) -> float:
+    """Write the belief at the start of a segment with `prior`, after one of so many frames. Return the log of the
+    expected weight exp(-pull / 2 * distance ** 2), of the distance from that start to the segment's usual one."""
+    misses, spread = 0.0, 1.0
     for feature in range(len(prior)):
         start, slope, ss, sl, ll = belief[feature]
         usual_start, usual_slope, usual_ss, usual_sl, usual_ll = prior[feature]
         mean = coupling * (start + frames * slope) + (1 - coupling) * usual_start
         variance = coupling**2 * (ss + 2 * frames * sl + frames**2 * ll) + (1 - coupling) * usual_ss
-        lean = usual_sl / usual_ss
-        begun[feature, 0], begun[feature, 1] = mean, usual_slope + lean * (mean - usual_start)
+        kept, miss, lean = 1 / (1 + pull * variance), mean - usual_start, usual_sl / usual_ss
+        misses, spread, variance = misses + pull * miss * miss * kept, spread * kept, variance * kept
+        begun[feature, 0], begun[feature, 1] = usual_start + kept * miss, usual_slope + lean * kept * miss
         begun[feature, 2], begun[feature, 3] = variance, lean * variance
         begun[feature, 4] = usual_ll - lean * usual_sl + lean**2 * variance
+    return -0.5 * (misses - np.log(spread)) if pull else 0.0
 
 
 @compiled
@@ -74,10 +81,9 @@ def fit_track(
     at = 0
     for index in range(segments.size):
         segment, belief = segments[index], beliefs[index]
-        belief[:] = model.priors[segment]
-        if index:
-            coupling = model.coupling[segments[index - 1], segment]
-            carry(beliefs[index - 1], lengths[index - 1], model.priors[segment], coupling, belief)
+        coupling = model.coupling[segments[index - 1] if index else -1, segment]
+        before = beliefs[index - 1] if index else model.priors[segment]
+        densities[index] = carry(before, lengths[index - 1], model.priors[segment], coupling, model.pull, belief)
         for age in range(lengths[index]):
             densities[index] += observe(belief, model.noise[segment], frames[at + age], age, belief)
         at += lengths[index]
@@ -102,17 +108,15 @@ def step(
             density = observe(beliefs[index], model.noise[was.segment], frame, was.age + 1, updated[count + index])
             now.score = was.score + model.stay[was.segment, was.age] + model.scale * density
             now.segment, now.age, now.link = was.segment, was.age + 1, was.link
-    links, written, least = np.zeros(count, LINK), 0, leaving.max() - pruning.beam / 2
+    links, written, sources = np.zeros(count, LINK), 0, np.flatnonzero(leaving > -np.inf)
     for segment in range(count):
         now, belief = new[segment], updated[segment]
         now.score, now.segment, now.link = -np.inf, segment, NONE
-        for source in range(count + 1):
-            if leaving[source] >= least and model.onward[source, segment] > -np.inf and leaving[source] > -np.inf:
-                was = old[leaver[source]]
-                carry(
-                    beliefs[leaver[source]], was.age + 1, model.priors[segment], model.coupling[source, segment], trial
-                )
-                density = observe(trial, model.noise[segment], frame, 0, trial)
+        for source in sources:
+            if model.onward[source, segment] > -np.inf:
+                was, before, coupling = old[leaver[source]], beliefs[leaver[source]], model.coupling[source, segment]
+                density = carry(before, was.age + 1, model.priors[segment], coupling, model.pull, trial)
+                density += observe(trial, model.noise[segment], frame, 0, trial)
                 score = leaving[source] + model.onward[source, segment] + model.scale * density
                 if score > now.score:
                     now.score, now.link, belief[:] = score, was.link, trial

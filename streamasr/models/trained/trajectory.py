@@ -22,10 +22,12 @@ from streamasr.search.lattice import Lattice
 from streamasr.search.pruning import Pruning
 from streamasr.units import Floats
 
-REACH, SCALE = 5, 0.45
+REACH = 5
+WEIGHTS = {"scale": 0.45, "pull": 0.0}
+"""Those of a file that has none of its own."""
 NEVER = -1e6
 """Stands for minus infinity in a file."""
-PRUNING = Pruning(beam=16.0, max_active=300)
+PRUNING = Pruning(beam=24.0, max_active=300)
 
 
 def network_input(arrays: Arrays, cepstra: Floats) -> Floats:
@@ -33,7 +35,7 @@ def network_input(arrays: Arrays, cepstra: Floats) -> Floats:
 
 
 def bottleneck(arrays: Arrays, cepstra: Floats) -> Floats:
-    return layers(arrays, network_input(arrays, cepstra), 2)
+    return layers(arrays, network_input(arrays, cepstra), sum(name.startswith("weights_") for name in arrays))
 
 
 def segments_of(arrays: Arrays) -> Segments:
@@ -41,16 +43,19 @@ def segments_of(arrays: Arrays) -> Segments:
         np.where(arrays[name] > NEVER, arrays[name], -inf).astype(np.float64) for name in Segments._fields[:6]
     )
     count, labels = len(priors), arrays["labels"].astype(np.int32)
+    scale, pull = (float(np.asarray(arrays.get(name, usual)).item()) for name, usual in WEIGHTS.items())
     if not (
-        priors.shape == (*noise.shape, 5) == (count, arrays["biases_1"].size, 5)
+        priors.shape == (*noise.shape, 5) == (count, noise.shape[1], 5)
         and stay.shape == leave.shape == (count, max(1, stay.shape[-1]))
         and onward.shape == coupling.shape == (count + 1, count)
         and labels.shape == arrays["endings"].shape == (count,)
         and min(noise.min(), priors[..., 2].min(), (priors[..., 2] * priors[..., 4] - priors[..., 3] ** 2).min()) > 0
         and 0 <= coupling.min() <= coupling.max() <= 1
+        and scale > 0
+        and pull >= 0
     ):
         raise ValueError("its segments do not fit together")
-    return Segments(priors, noise, stay, leave, onward, coupling, labels, SCALE)
+    return Segments(priors, noise, stay, leave, onward, coupling, labels, scale, pull)
 
 
 class MismatchDecoder(TrajectoryDecoder):
