@@ -43,7 +43,7 @@ def test_the_nearest_gaussians_are_the_densest_of_one_codebook():
 
 def test_the_transform_is_the_likeliest_and_its_prior_the_identity():
     rng = np.random.default_rng(0)
-    inputs, precisions = np.c_[rng.normal(size=(50, 3)), np.ones(50)], rng.uniform(0.5, 2, (50, 3))
+    inputs, precisions = np.c_[rng.normal(0, 2, (50, 3)), np.ones(50)], rng.uniform(0.5, 2, (50, 3))
     means = inputs @ (np.eye(3, 4) + rng.normal(0, 0.3, (3, 4))).T + rng.normal(0, 0.5, (50, 3))
 
     def cost(flat):

@@ -35,10 +35,9 @@ class Statistics(NamedTuple):
         return Statistics(self.vectors + weight * other.vectors, linear, quadratic)
 
     def prior(self) -> "Statistics":
-        """Return statistics as strong as one vector's, for which the identity is best. Were a feature to vary less
-        than its Gaussians do, as a hum's might, its mirror image would be better still."""
-        identity = np.eye(*self.linear.shape)
-        diagonals = np.maximum(np.einsum("rcc->rc", self.quadratic) / self.vectors, identity)
+        """Return statistics as strong as one vector's, for which the identity is best. That holds wherever the
+        features vary more than one Gaussian does, as those of any speech do."""
+        diagonals, identity = np.einsum("rcc->rc", self.quadratic) / self.vectors, np.eye(*self.linear.shape)
         return Statistics(1, (diagonals - 1) * identity, diagonals[:, None] * np.eye(diagonals.shape[1]))
 
 
