@@ -21,7 +21,7 @@ from numba.core import caching, codegen
 from streamasr.store import spare_cache
 
 HERE = Path(__file__)
-IMPORT = re.compile(rb"^ *(?:from|import) streamasr\b([\w.]*)", re.MULTILINE)
+IMPORT = re.compile(rb"^ *(?:lazy )?(?:from|import) streamasr\b([\w.]*)", re.MULTILINE)
 ARM_FEATURES = {"+dotprod": (16, 1 << 20), "+i8mm": (26, 1 << 13)}
 """Where Linux reports each: HWCAP_ASIMDDP in AT_HWCAP, and HWCAP2_I8MM in AT_HWCAP2."""
 

@@ -3,7 +3,7 @@
 import time
 import uuid
 from collections import Counter
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import msgpack
 import msgspec
@@ -177,9 +177,6 @@ class History(Struct, frozen=True):
     truncated: bool
 
 
-E = TypeVar("E", bound=Event)
-
-
 class Sequencer:
     """Numbers the events of one run."""
 
@@ -187,7 +184,7 @@ class Sequencer:
         self.run = uuid.uuid4().hex
         self._counts: Counter[tuple[str, str]] = Counter()
 
-    def stamp(self, event: E) -> E:
+    def stamp[E: Event](self, event: E) -> E:
         key = event.stream, event.topic
         self._counts[key] += 1
         finals = {"finals": self.count(event.stream, "final")} if isinstance(event, Status) else {}

@@ -3,7 +3,7 @@
 import difflib
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 import platformdirs
@@ -23,9 +23,6 @@ MOST_SPEAKERS = 32
 SPEAKERS = "off", "auto", "channels", *map(str, range(1, MOST_SPEAKERS + 1))
 Preset = Literal["battery", "balanced", "fastest"]
 Search = Literal["viterbi", "stack", "forward-backward", "exact", "word-dependent", "lattice"]
-
-
-Record = TypeVar("Record", bound=tuple)
 
 
 def about(metavar: str, description: str, **limits: Any) -> Meta:
@@ -99,7 +96,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     cues: Annotated[bool, about("", "show a notification when listening starts or stops")] = True
     commands: Annotated[dict[str, str], about("", "spoken phrases, and the chords that they press")] = {}
 
-    def updated(self, values: dict[str, Any], origin: str = "settings") -> "Settings":
+    def updated(self, values: dict[str, Any], origin: str = "settings") -> Settings:
         """Return these settings with `values` in place. Errors name `origin` and the key."""
         kinds = {field.name: field.type for field in FIELDS}
         changes = {}
@@ -116,7 +113,7 @@ class Settings(Struct, frozen=True, kw_only=True):
                 raise StreamasrError(f"{origin}: bad value {value!r} for '{key}': {error}") from error
         return msgspec.structs.replace(self, **changes)
 
-    def part(self, kind: type[Record]) -> Record:
+    def part[Record: tuple](self, kind: type[Record]) -> Record:
         """Return the settings that one part of the program takes: a named tuple with some of these fields."""
         return kind(*(getattr(self, name) for name in kind._fields))  # type: ignore[attr-defined]
 

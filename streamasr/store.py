@@ -14,6 +14,7 @@ import numpy as np
 import platformdirs
 import xxhash
 from filelock import FileLock
+lazy from huggingface_hub import hf_hub_download
 
 from streamasr.errors import StreamasrError
 
@@ -23,8 +24,6 @@ SEAL = "checksum"
 def download(repository: str, revision: str | None, names: Sequence[str]) -> Path:
     """Return the folder that holds the named files of a hub repository, all from one commit."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # The hub client reads this as it is imported.
-    from huggingface_hub import hf_hub_download
-
     try:
         for name in names:
             folder = Path(hf_hub_download(repository, name, revision=revision)).parent

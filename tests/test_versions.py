@@ -12,8 +12,7 @@ from packaging.version import Version
 ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 LINES = (ROOT / "tools/versions.txt").read_text().splitlines()
-SYSTEMS = [("linux", "#1 SMP"), ("win32", "10.0.26100")]
-SYSTEMS += [("darwin", f"Darwin Kernel Version {kernel}.6.0") for kernel in (21, 22, 24)]
+SYSTEMS = [("linux", "#1 SMP"), ("win32", "10.0.26100"), ("darwin", "Darwin Kernel Version 24.6.0")]
 
 
 def required(*extras):
@@ -28,9 +27,9 @@ def test_the_list_holds_only_names_and_exact_versions():
     assert [line for line in LINES if not re.fullmatch(r"[a-z0-9-]+==[\w.]+( ; [^/@]+)?", line)] == []
 
 
-@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14"])
 @pytest.mark.parametrize(("system", "release"), SYSTEMS)
-def test_each_requirement_has_one_version_that_it_allows(python, system, release):
+def test_each_requirement_has_one_version_that_it_allows(system, release):
+    python = (ROOT / ".python-version").read_text().strip()
     environment = {"python_version": python, "python_full_version": f"{python}.1"}
     environment |= {"sys_platform": system, "platform_version": release}
     pins = applying(LINES, environment)

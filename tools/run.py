@@ -61,18 +61,24 @@ def install_system_packages(testing):
             as_root(manager, "install", "-y", "--no-install-recommends", *missing)
 
 
+def is_stale():
+    """Whether the environment was made by another release of Python."""
+    settings = VENV / "pyvenv.cfg"
+    return settings.exists() and "version = {}.{}.".format(*sys.version_info) not in settings.read_text()
+
+
 def install_python_packages(testing):
     stamp = VENV / ("with-tests" if testing else "installed")
     project = (ROOT / "pyproject.toml").read_bytes() + VERSIONS.read_bytes()
     if not (stamp.exists() and stamp.read_bytes() == project):
-        run(sys.executable, "-m", "venv", VENV)
+        run(sys.executable, "-m", "venv", *["--clear"] * is_stale(), VENV)
         run(BIN / "python", "-m", "pip", "install", "-c", VERSIONS, "-e", ".[test]" if testing else ".")
         stamp.write_bytes(project)
 
 
 def main(command="--help", *arguments):
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("streamasr needs Python 3.11 or later")
+    if sys.version_info < (3, 15):  # noqa: UP036
+        sys.exit("streamasr needs Python 3.15 or later")
     testing = command in ("test", "check")
     install_system_packages(testing)
     install_python_packages(testing)

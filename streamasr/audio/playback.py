@@ -47,7 +47,7 @@ class Playback:
         self._thread = threading.Thread(target=self._play, args=[blocks], name="playback", daemon=True)
 
     @classmethod
-    def of(cls, name: str, track: int = 0) -> "Playback":
+    def of(cls, name: str, track: int = 0) -> Playback:
         """Return standard input for "-", and otherwise the named file at the pace of real time."""
         if name == "-":
             return cls("standard input", read_pcm(0), paced=False)

@@ -20,7 +20,7 @@ STIR, BACKGROUND_RISE = 2.0, 1.02
 
 
 def decibels(audio: Floats) -> float:
-    return 10 * float(np.log10(max(audio.var(), 10 ** (SILENCE_DB / 10))))
+    return 10 * float(np.log10(max(float(audio.var()), 10 ** (SILENCE_DB / 10))))
 
 
 class Lost(NamedTuple):

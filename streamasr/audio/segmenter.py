@@ -34,7 +34,7 @@ class Activity(NamedTuple):
     doubt_end: int = -MAX_LENGTH
     suspicion_end: int = 0
 
-    def after(self, probability: float) -> "Activity":
+    def after(self, probability: float) -> Activity:
         """Return how it stands one step later, given that step's probability of speech."""
         position = self.position + STEP
         likely_steps = self.likely_steps + 1 if probability >= ONSET else 0
@@ -90,7 +90,7 @@ class Voicing(NamedTuple):
     certainty: float
 
     @classmethod
-    def of(cls, steps: Iterable[Activity]) -> "Voicing":
+    def of(cls, steps: Iterable[Activity]) -> Voicing:
         likely = sorted(step.probability for step in steps if step.probability >= ONSET)
         return cls(len(likely) * STEP, likely[3 * len(likely) // 4] if likely else 0.0)
 

@@ -44,7 +44,7 @@ class Timeline:
             try:
                 with open_media(link) as container:
                     yield from self._follow(container)
-            except (av.FFmpegError, StreamasrError):
+            except av.FFmpegError, StreamasrError:
                 if not self._heard:
                     raise
                 self._fault("is damaged")

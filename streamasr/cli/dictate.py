@@ -18,6 +18,7 @@ from streamasr.errors import StreamasrError
 from streamasr.protocol import Status
 from streamasr.settings import FILES, Settings
 from streamasr.system.screen import notify
+lazy from streamasr.cli.serve import started  # With a daemon running, dictation loads no model code.
 
 
 def hotkey_moved(lease: Lease, push_to_talk: bool, down: bool) -> None:
@@ -71,8 +72,6 @@ def run(arguments: Namespace) -> None:
             tell("loading the model" if own else "waiting for a daemon")
         events = client.events("speech", "final", "status", *["partial"] * settings.live, replay=own)
         if own:
-            from streamasr.cli.serve import started  # With a daemon running, dictation loads no model code.
-
             daemon = stack.enter_context(started(lambda: arguments.settings().updated({"paused": paused} | needed)))
             server = threading.Thread(target=daemon.serve)
             server.start()

@@ -7,6 +7,7 @@ from streamasr.evaluation import report
 from streamasr.evaluation.manifest import read_manifest
 from streamasr.evaluation.scoring import Outcome, align_words, spoken
 from streamasr.recognition.recognizer import Recognizer
+lazy from streamasr.evaluation.plots import CONFUSIONS, SPEAKERS, draw  # matplotlib is slow to load.
 
 
 def run(arguments: Namespace) -> None:
@@ -16,8 +17,6 @@ def run(arguments: Namespace) -> None:
         [clip.speaker for clip in clips],
     )
     if arguments.plots:
-        from streamasr.evaluation.plots import CONFUSIONS, SPEAKERS, draw  # matplotlib is slow to load.
-
         rival = settings.updated({"model": arguments.against or settings.model})
         inputs = *recognizer_files(settings), *recognizer_files(rival), *(clip.path for clip in clips)
         outputs = outputs_of(arguments, arguments.manifest, *inputs)

@@ -1,7 +1,6 @@
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.live import Live
@@ -12,9 +11,7 @@ from streamasr.cli.subscribe import describe
 from streamasr.daemon.relay import Relay
 from streamasr.protocol import Event, Final, Gap, Keyword, Partial, Status
 from streamasr.settings import Settings
-
-if TYPE_CHECKING:
-    from streamasr.recognition.listener import Listener
+lazy from streamasr.recognition.listener import Listener  # A relay loads no model code.
 
 METER_CELLS, METER_FLOOR_DB = 12, -70
 TROUBLE = {"no_signal": "no signal from {}: is it muted?", "no_device": "{} is gone; waiting for it"}
@@ -52,13 +49,9 @@ class Display:
                 print(f"streamasr: {TROUBLE[event.state].format(event.device)}", file=sys.stderr)
 
 
-def new_listener(arguments: Namespace, settings: Settings, emit: Callable[[Event], None]) -> "Listener | Relay":
+def new_listener(arguments: Namespace, settings: Settings, emit: Callable[[Event], None]) -> Listener | Relay:
     if arguments.remote:
         return Relay(settings, arguments.remote, emit, sys.stdout.isatty(), arguments.publish)
-    from streamasr.recognition.listener import (
-        Listener,  # A machine that only relays its microphone loads no model code.
-    )
-
     return Listener(settings, emit, sys.stdout.isatty)
 
 

@@ -3,6 +3,7 @@
 from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 from functools import partial
 from pathlib import Path
+lazy from importlib.metadata import version  # Importing it would slow every other command.
 
 from streamasr.cli.guides import GUIDES, PROGRAM
 from streamasr.cli.options import DICTATION, LIVE, MODEL, RECOGNITION, SERVING, SOCKETS, add_settings
@@ -12,8 +13,6 @@ from streamasr.protocol import ACTIONS, EVENTS
 
 class PrintVersion(Action):
     def __call__(self, parser: ArgumentParser, *_: object) -> None:
-        from importlib.metadata import version  # Importing it would slow every other command.
-
         print(f"streamasr {version('streamasr')}")
         parser.exit()
 

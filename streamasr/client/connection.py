@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import msgpack
 import zmq
@@ -14,7 +14,6 @@ from streamasr.paths import user_path
 from streamasr.protocol import EVENTS
 
 CONNECT_MS = 700
-S = TypeVar("S", bound=zmq.Socket)
 
 
 def present_key(socket: zmq.Socket, endpoint: str, key: str) -> None:
@@ -36,13 +35,13 @@ class Connection:
     def control(self) -> str:
         return self._control or default_endpoint("control")
 
-    def _subscriber(self, socket: S, topics: Collection[str]) -> S:
+    def _subscriber[S: zmq.Socket](self, socket: S, topics: Collection[str]) -> S:
         if unknown := set(topics) - set(EVENTS):
             socket.close()
             raise StreamasrError(f"unknown topic '{min(unknown)}': the topics are {', '.join(EVENTS)}")
         return self.subscribed(socket, {*topics, "status"} if topics else {""})
 
-    def subscribed(self, socket: S, prefixes: Collection[str]) -> S:
+    def subscribed[S: zmq.Socket](self, socket: S, prefixes: Collection[str]) -> S:
         for prefix in prefixes:
             socket.subscribe(prefix)
         return self._connected(socket, self._pub or default_endpoint("pub"))
@@ -54,12 +53,12 @@ class Connection:
                 socket.disconnect(self._pub)
             socket.connect(self._pub)
 
-    def _requester(self, socket: S) -> S:
+    def _requester[S: zmq.Socket](self, socket: S) -> S:
         """With IMMEDIATE, sending waits until a daemon is at the other end. Either timeout raises zmq.Again."""
         socket.immediate, socket.sndtimeo, socket.rcvtimeo = True, CONNECT_MS, self._timeout_ms
         return self._connected(socket, self.control)
 
-    def _connected(self, socket: S, endpoint: str) -> S:
+    def _connected[S: zmq.Socket](self, socket: S, endpoint: str) -> S:
         socket.linger, socket.ipv6 = 0, "[" in endpoint
         try:
             present_key(socket, endpoint, self._key)

@@ -20,6 +20,7 @@ from streamasr.protocol import LOCAL_STREAM, Event, Request, pack, unpack_comman
 from streamasr.recognition.listener import Listener
 from streamasr.settings import Settings
 from streamasr.system.service import tell_systemd
+lazy from streamasr.daemon.gateways.runner import Gateways
 
 POLL_MS = 500
 HUNG_MS = 120_000
@@ -54,8 +55,6 @@ class Daemon:
             stack.enter_context(tended_memory(lambda: self.listener.status().state))
             self._commands = Control(self.listener, publisher, self._read_settings)
             if settings.streams or settings.wyoming or settings.zeroconf or settings.websocket:
-                from streamasr.daemon.gateways.runner import Gateways
-
                 self.endpoints |= stack.enter_context(Gateways(self.listener, publisher)).addresses
             self._stack = stack.pop_all()
         return self

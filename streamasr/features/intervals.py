@@ -17,7 +17,7 @@ class Interval(NamedTuple):
     radius: np.ndarray
 
     @classmethod
-    def between(cls, lower: np.ndarray, upper: np.ndarray) -> "Interval":
+    def between(cls, lower: np.ndarray, upper: np.ndarray) -> Interval:
         middle = (lower + upper) / 2
         return cls(middle, np.nextafter(np.maximum(upper - middle, middle - lower), np.inf))
 

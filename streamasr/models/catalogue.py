@@ -2,6 +2,9 @@
 
 from streamasr.models.model import AcousticModel
 from streamasr.paths import user_path
+lazy from streamasr.models.parakeet.model import load_parakeet, prepare
+lazy from streamasr.models.sphinx.model import Sphinx, bundled_folder
+lazy from streamasr.models.trained.model import load_trained
 
 
 def is_sphinx(name: str) -> bool:
@@ -16,20 +19,12 @@ def is_trained(name: str) -> bool:
 def fetch_model(name: str) -> None:
     """Download and convert the model, if it needs that."""
     if not (is_sphinx(name) or is_trained(name)):
-        from streamasr.models.parakeet.model import prepare
-
         prepare(name)
 
 
 def load_model(name: str, threads: int) -> AcousticModel:
     if is_sphinx(name):
-        from streamasr.models.sphinx.model import Sphinx, bundled_folder
-
         return Sphinx(bundled_folder() if name == "sphinx" else user_path(name).resolve())
     if is_trained(name):
-        from streamasr.models.trained.model import load_trained
-
         return load_trained(user_path(name))
-    from streamasr.models.parakeet.model import load_parakeet
-
     return load_parakeet(name, threads)

@@ -63,14 +63,14 @@ class Unnormalised:
 class Adaptation(Protocol):
     """What has been learnt of the speaker. It never changes, so a pass can try out frames that are not settled."""
 
-    def after(self, frames: Floats, raw: Floats) -> "Adaptation":
+    def after(self, frames: Floats, raw: Floats) -> Adaptation:
         """Return what is known once these next frames are heard too. raw: as they were before normalisation."""
 
     def apply(self, frames: Floats) -> Floats: ...
 
 
 class Unadapted:
-    def after(self, frames: Floats, raw: Floats) -> "Unadapted":
+    def after(self, frames: Floats, raw: Floats) -> Unadapted:
         return self
 
     def apply(self, frames: Floats) -> Floats:

@@ -27,7 +27,7 @@ class Mixtures(NamedTuple):
     owners: Ints
 
     @classmethod
-    def of(cls, means: Floats, variances: Floats, weights: Floats, widths: list[int], books: np.ndarray) -> "Mixtures":
+    def of(cls, means: Floats, variances: Floats, weights: Floats, widths: list[int], books: np.ndarray) -> Mixtures:
         """means, variances: (codebooks, Gaussians, features). weights: (units, streams, Gaussians).
         widths: each stream's number of features. books: each unit's codebook, in rising order."""
         if not (
@@ -47,7 +47,7 @@ class Mixtures(NamedTuple):
         owners = np.searchsorted(books, range(len(means) + 1)).astype(np.int32)
         return cls(means, precisions, tops, weights, streams, owners)
 
-    def of_units(self, units: np.ndarray) -> "Mixtures":
+    def of_units(self, units: np.ndarray) -> Mixtures:
         """Return the mixtures of just these units, each of which must have a codebook of its own."""
         weights, owners = np.ascontiguousarray(self.weights[..., units]), np.arange(units.size + 1, dtype=np.int32)
         return Mixtures(self.means[units], self.precisions[units], self.peaks[units], weights, self.streams, owners)

@@ -1,7 +1,5 @@
 """The parts of attention. Keys and values are kept by head, as the upper halves of their floats (bfloat16)."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,7 +10,7 @@ from streamasr.nn.reductions import total
 from streamasr.nn.tiles import COLUMNS
 from streamasr.units import Floats
 
-BFloat16s: TypeAlias = NDArray[np.uint16]
+type BFloat16s = NDArray[np.uint16]
 
 
 @kernel

@@ -1,12 +1,12 @@
 """Writes vector code for numba's compiler, and knows how each processor best multiplies bytes."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils
 
-Value: TypeAlias = Any
+type Value = Any
 BYTE, SHORT, INT, LONG, FLOAT = ir.IntType(8), ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
 
 

@@ -2,7 +2,6 @@
 
 from math import prod
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -10,7 +9,6 @@ import numpy as np
 WEIGHTS, ALIGNMENT = "network.weights", 64
 Place = tuple[int, str, tuple[int, ...]]
 """An array's first byte in the file of weights, its type and its shape."""
-T = TypeVar("T")
 
 
 def save_weights(network: object, folder: Path) -> None:
@@ -25,7 +23,7 @@ def save_weights(network: object, folder: Path) -> None:
         (folder / "network.json").write_bytes(msgspec.json.encode(network, enc_hook=place))
 
 
-def load_weights(folder: Path, kind: type[T]) -> T:
+def load_weights[T](folder: Path, kind: type[T]) -> T:
     weights = np.asarray(np.memmap(folder / WEIGHTS, mode="c"))
 
     def array(_: type, place: Place) -> np.ndarray:

@@ -72,7 +72,7 @@ class Setup(NamedTuple):
             )
         return self.model.head.projection
 
-    def without_keywords(self) -> "Setup":
+    def without_keywords(self) -> Setup:
         return self._replace(spaces=self.spaces._replace(keywords=None))
 
 

@@ -20,7 +20,7 @@ class Space(NamedTuple):
     spellings: Sequence[str]
     banned: Ints = np.zeros(0, np.int32)
 
-    def speaking(self, **changes: Any) -> "Space":
+    def speaking(self, **changes: Any) -> Space:
         """Return the space with these parts of its language changed."""
         return self._replace(language=self.language._replace(**changes))
 

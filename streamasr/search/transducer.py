@@ -69,7 +69,7 @@ def new_predictor(network: Transducer) -> Predictor:
 
 def waiting_graph(network: Transducer) -> Graph:
     """Return a state for each number of frames that a token may have to wait. Any of them may end the utterance."""
-    return Graph(np.zeros(max(1, network.durations.max()) + 1, STATE), np.zeros(0, ARC), 0)
+    return Graph(np.zeros(max(1, int(network.durations.max())) + 1, STATE), np.zeros(0, ARC), 0)
 
 
 @inner
@@ -244,7 +244,7 @@ class TransducerSearch(Viterbi):
     def _lattice(self, tokens: np.ndarray, beam: float) -> Lattice | None:
         return lattice.as_spoken() if (lattice := super()._lattice(tokens, beam)) else None
 
-    def follow_on(self, earlier: "TransducerSearch") -> None:
+    def follow_on(self, earlier: TransducerSearch) -> None:
         """Before any frames: start the predictor from the `earlier` search's best path."""
         if earlier.tokens.size:
             best = earlier.tokens["link"][:1].copy()

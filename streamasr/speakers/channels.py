@@ -51,7 +51,7 @@ class Channel:
         first, last = (round(seconds * RATE) // METERED for seconds in (word.start, word.end))
         return sum(self._energies.get(step, 0.0) for step in range(first, last + 1))
 
-    def drowns(self, other: "Channel", word: Word) -> bool:
+    def drowns(self, other: Channel, word: Word) -> bool:
         return self._energy(word) > other._energy(word) * (LOUDER if self.number > other.number else 1 / LOUDER)
 
     def heard(self, word: Word) -> bool:

@@ -26,7 +26,7 @@ class Projection(NamedTuple):
     matrix: Floats
 
     @classmethod
-    def load(cls) -> "Projection":
+    def load(cls) -> Projection:
         return cls(**{name: values.astype(np.float32) for name, values in load_file(WEIGHTS).items()})
 
     def __call__(self, outputs: Floats) -> Floats:
@@ -40,16 +40,16 @@ class Voices(NamedTuple):
     frames: np.ndarray
 
     @classmethod
-    def joined(cls, parts: Sequence["Voices"]) -> "Voices":
+    def joined(cls, parts: Sequence[Voices]) -> Voices:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def at(self, index: np.ndarray | slice) -> "Voices":
+    def at(self, index: np.ndarray | slice) -> Voices:
         return Voices(self.sums[index], self.frames[index])
 
-    def weighted(self, weights: np.ndarray) -> "Voices":
+    def weighted(self, weights: np.ndarray) -> Voices:
         return Voices(self.sums * weights[:, None], self.frames * weights)
 
-    def pooled(self, groups: np.ndarray) -> "Voices":
+    def pooled(self, groups: np.ndarray) -> Voices:
         """Return the voice of each group of stretches. groups: (stretches,) numbers from 0."""
         return Voices(totals(self.sums, groups), totals(self.frames, groups))
 

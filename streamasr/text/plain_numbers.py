@@ -44,7 +44,7 @@ class NumberWord(NamedTuple):
     def not_a_number_part(self) -> bool:
         return self.word == "_"
 
-    def nt_separated(self, previous: "NumberWord") -> bool:
+    def nt_separated(self, previous: NumberWord) -> bool:
         return previous.marked
 
 

@@ -29,7 +29,7 @@ class Rules:
         self.settings, self._replacements = settings, Replacements(replacements)
         self.language = "en"
 
-    def for_language(self, language: str) -> "Rules":
+    def for_language(self, language: str) -> Rules:
         rules = copy(self)
         rules.language = language
         return rules

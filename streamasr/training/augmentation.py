@@ -38,7 +38,7 @@ def in_quiet(example: Example, rng: np.random.Generator, noise_db: float) -> Exa
     example = with_pauses(example, PAUSE)
     white = rng.standard_normal(example.audio.size + HOP, np.float32)
     hiss = np.convolve(white, rng.uniform(0, 0.95) ** np.arange(32))[HOP : white.size]
-    return mixed(example, hiss / hiss.std(), noise_db)
+    return mixed(example, (hiss / hiss.std()).astype(np.float32), noise_db)
 
 
 def in_noise(example: Example, rng: np.random.Generator, noise_db: float, voices: Sequence[Floats] = ()) -> Example:

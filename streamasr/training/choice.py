@@ -20,6 +20,7 @@ from streamasr.training.plan import PHRASE_KINDS, Plan
 from streamasr.training.templates import train_templates
 from streamasr.training.trials import fold_repeats, held_out, recognised
 from streamasr.units import RATE
+lazy from streamasr.training.trajectories import train_trajectories  # scikit-learn takes a second to load.
 
 MANY_EXAMPLES, LOOSE_MARGIN = 20, 2.0
 """Free speech varies too much for a tight limit: it may fit this much worse than any example."""
@@ -34,8 +35,6 @@ class Trial(NamedTuple):
 
 def fit(examples: Sequence[Example], plan: Plan) -> Trained:
     if plan.kind == "trajectory":
-        from streamasr.training.trajectories import train_trajectories  # scikit-learn takes a second to load.
-
         return train_trajectories(examples, plan)
     return (train_templates if plan.kind in TEMPLATE_KINDS else train_hmm)(examples, plan)
 

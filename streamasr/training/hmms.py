@@ -22,6 +22,7 @@ from streamasr.training.topology import Topology
 from streamasr.training.tying import tie
 from streamasr.training.updates import update_gaussians, update_tables
 from streamasr.units import Floats
+lazy from streamasr.training import classifiers  # scikit-learn takes a second to load.
 
 FIRST_ROUNDS, SENTENCE_ROUNDS, COMMAND_ROUNDS = (1, 1, 2), (1, 2, 4, 4, 8, 8, 8), (1, 2, 4, 8, 16, 32, 32)
 MONOPHONE_ROUNDS = 1, 1, 1, 1, 2, 2, 4, 4
@@ -89,8 +90,6 @@ def rounds_of(plan: Plan, connected: bool) -> list[Update]:
     if plan.kind == "discrete":
         return [partial(update_tables, 1 if plan.variant == "one-stream" else 3)] * 3
     if plan.kind in ("mlp", "svm"):
-        from streamasr.training import classifiers  # scikit-learn takes a second to load.
-
         return [classifiers.update_perceptron] * 2 if plan.kind == "mlp" else [classifiers.update_support_vectors]
     return gaussian_rounds(SENTENCE_ROUNDS if connected else COMMAND_ROUNDS)
 

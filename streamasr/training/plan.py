@@ -21,7 +21,7 @@ class Plan(NamedTuple):
     lexicon: Lexicon = {}  # noqa: RUF012
     bound: float = 0.5
 
-    def checked(self) -> "Plan":
+    def checked(self) -> Plan:
         """Return the plan with its kind's default variant."""
         variants = KINDS.get(self.kind, ())
         if self.variant and self.variant not in variants:

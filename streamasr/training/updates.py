@@ -1,6 +1,7 @@
 """How Gaussians and codebook tables are estimated from counts."""
 
 import numpy as np
+lazy from sklearn.cluster import KMeans
 
 from streamasr.models.trained.emissions import codes
 from streamasr.models.trained.file import Arrays
@@ -66,8 +67,6 @@ def update_gaussians(most: int, corpus: Corpus, counts: Counts, tying: np.ndarra
 
 def update_tables(streams: int, corpus: Corpus, counts: Counts, tying: np.ndarray, old: Arrays) -> Arrays:
     """The codebooks are found once, by k-means. All streams share the same counts."""
-    from sklearn.cluster import KMeans
-
     if not old:
         old, size = normalisation(corpus.features), int(np.clip(len(corpus.features) / FRAMES_PER_CODE, 8, MOST_CODES))
         sample = ((corpus.features - old["centre"]) / old["spread"])[:: len(corpus.features) // 50_000 + 1]

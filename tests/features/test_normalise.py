@@ -1,7 +1,7 @@
 import numpy as np
 
-from streamasr.features.normalise import MelNormaliser
 from streamasr.features.logmel import LogMel
+from streamasr.features.normalise import MelNormaliser
 from streamasr.units import RATE
 from tests.support import SAYS_FIRST, quiet
 

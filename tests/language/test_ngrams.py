@@ -2,6 +2,7 @@ from math import exp, log
 
 import numpy as np
 import pytest
+from pocketsphinx import NGramModel
 
 from streamasr.errors import StreamasrError
 from streamasr.language.ngram.arpa import START, write_arpa
@@ -21,19 +22,24 @@ def corpus(seed, count):
 
 
 @pytest.mark.parametrize("order", [2, 3, 5])
-def test_scores_equal_kenlms(tmp_path, order):
-    kenlm, path = pytest.importorskip("kenlm"), tmp_path / "model.arpa"
-    write_arpa(path, estimate(corpus(0, 200), order))
-    reference, (vocabulary, unigrams, ngrams) = kenlm.Model(str(path)), read_ngrams(path)
+def test_scores_equal_pocketsphinxs(tmp_path, order):
+    write_arpa(path := tmp_path / "model.arpa", estimate(corpus(0, 200), order))
+    reference, (vocabulary, unigrams, ngrams) = NGramModel.readfile(str(path)), read_ngrams(path)
     lexicon = compile_lexicon(vocabulary, unigrams.tolist())
+
+    def expected(*words):
+        """PocketSphinx takes a word and then its history backwards, and gives whole logarithms to the base 1.0001."""
+        back = ["</s>", *reversed(words), "<s>"]
+        total = sum(reference.prob(back[at : at + order]) for at in range(len(back) - 1))
+        return pytest.approx(total * log(1.0001), abs=1e-3)
+
     for words in corpus(1, 50):
-        ours = score(list(" " + " ".join(words)), lexicon=lexicon, ngrams=ngrams)
-        assert ours == pytest.approx(log(10) * reference.score(" ".join(words)), abs=1e-3)
+        assert score(list(" " + " ".join(words)), lexicon=lexicon, ngrams=ngrams) == expected(*words)
         node, total = 0, 0.0
         for word in "<unk>", *words, "</s>":
             node, weight, _ = follow(*ngrams, node, vocabulary.index(word))
             total += weight
-        assert total == pytest.approx(log(10) * reference.score(" ".join(["zebra", *words])), abs=1e-3)
+        assert total == expected("<unk>", *words)
 
 
 @pytest.mark.parametrize(("count", "order"), [(1, 1), (1, 5), (3, 3), (500, 4)])

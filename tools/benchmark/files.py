@@ -4,10 +4,10 @@ import json
 import resource
 import subprocess
 import sys
-import time
 from collections import defaultdict
 
 import jiwer
+import psutil
 from whisper_normalizer.basic import BasicTextNormalizer
 
 from streamasr.audio.files import read_audio
@@ -29,6 +29,11 @@ def transcribe(paths, *flags):
     return [finals[str(path)] for path in paths], after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
+def cpu_seconds():
+    """Those of this process, and of any worker that a peer runs in."""
+    return sum(sum(process.cpu_times()[:2]) for process in [psutil.Process(), *psutil.Process().children(True)])
+
+
 def spoken(finals):
     return " ".join(word["word"] for final in finals for word in final["words"])
 
@@ -41,8 +46,8 @@ def files(options, every=1):
             clips = read_manifest(options.speech / folder / "manifest.tsv")[:: every if folder == "audiobooks" else 1]
             audio = [read_audio(clip.path) for clip in clips]
             if peer:
-                began = time.process_time()
-                heard, cpu = list(map(peer, audio)), time.process_time() - began
+                began = cpu_seconds()
+                heard, cpu = list(map(peer, audio)), cpu_seconds() - began
             else:
                 finals, cpu = transcribe([clip.path for clip in clips], "--threads", "1", *options.flags)
                 heard = list(map(spoken, finals))

@@ -7,6 +7,7 @@ import platformdirs
 from streamasr.audio.playback import to_pcm
 from streamasr.models.parakeet.model import DEFAULT
 from streamasr.units import RATE
+from tools.benchmark.onnx_calls import call
 from tools.benchmark.sherpa import sherpa_onnx
 
 
@@ -26,14 +27,13 @@ def pocketsphinx():
 
 def faster_whisper():
     from ctranslate2.converters import TransformersConverter
-    from faster_whisper import WhisperModel
 
     folder = platformdirs.user_cache_path("streamasr-peers") / "whisper-base"
     if not (folder / "tokenizer.json").exists():
         converter = TransformersConverter("openai/whisper-base", copy_files=["tokenizer.json"])
         converter.convert(os.fspath(folder), quantization="int8", force=True)
-    model = WhisperModel(os.fspath(folder), device="cpu", compute_type="int8", cpu_threads=1)
-    return lambda audio: "".join(part.text for part in model.transcribe(audio, language="en", beam_size=1)[0])
+    call("whisper", os.fspath(folder), bytes(4 * RATE))  # That loads the model.
+    return lambda audio: call("whisper", os.fspath(folder), audio.tobytes())
 
 
 def transformers():

@@ -8,6 +8,7 @@ import platformdirs
 from streamasr.models.parakeet.model import DEFAULT, FILES
 from streamasr.store import download
 from streamasr.units import RATE
+from tools.benchmark.onnx_calls import call
 
 LABELS, SIZE, BANDS = 8192, 640, 128
 METADATA = {
@@ -60,14 +61,13 @@ def parts():
 def export(folder):
     import onnx
     import torch
-    from onnxruntime.quantization import QuantType, quantize_dynamic
 
     for name, module, example in parts():
         with tempfile.TemporaryDirectory() as scratch:
             whole, small = f"{scratch}/model.onnx", folder / f"{name}.onnx"
             axes = {"input": {2: "mel_frames"}} if name == "encoder" else None
             torch.onnx.export(module.eval(), example, whole, input_names=["input"], dynamic_axes=axes, dynamo=False)
-            quantize_dynamic(whole, small, weight_type=QuantType.QUInt8 if name == "encoder" else QuantType.QInt8)
+            call("quantise", whole, str(small), name != "encoder")
         model = onnx.load(small)
         onnx.helper.set_model_props(model, {key: str(value) for key, value in METADATA.items()})
         onnx.save(model, small)

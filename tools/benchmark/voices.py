@@ -1,4 +1,4 @@
-"""Speech from Piper, the same at every run. Needs the `peers` extra."""
+"""Speech from Piper, the same at every run."""
 
 from functools import cache
 
@@ -7,6 +7,7 @@ import soxr
 from huggingface_hub import hf_hub_download
 
 from streamasr.units import RATE
+from tools.benchmark.onnx_calls import call
 
 REPOSITORY = "rhasspy/piper-voices"
 VOICES = {
@@ -17,16 +18,11 @@ VOICES = {
 
 
 @cache
-def loaded(voice):
-    from piper import PiperVoice
-
+def downloaded(voice):
     hf_hub_download(REPOSITORY, f"{VOICES[voice]}.json")
-    return PiperVoice.load(hf_hub_download(REPOSITORY, VOICES[voice]))
+    return hf_hub_download(REPOSITORY, VOICES[voice])
 
 
 def say(text, voice="ljspeech"):
-    from piper import SynthesisConfig
-
-    chunks = loaded(voice).synthesize(text, SynthesisConfig(noise_scale=0, noise_w_scale=0))
-    audio = np.concatenate([chunk.audio_float_array for chunk in chunks])
-    return soxr.resample(audio, loaded(voice).config.sample_rate, RATE) / 2
+    audio, rate = call("synthesise", downloaded(voice), text)
+    return soxr.resample(np.frombuffer(audio, np.float32), rate, RATE) / 2

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+from streamasr.daemon.heap import TRIM_SECONDS
 from websockets.sync.client import connect
 from wyoming import audio
 from wyoming.event import read_event, write_event
@@ -18,7 +19,6 @@ from streamasr.audio.files import SAMPLE, read_audio
 from streamasr.audio.playback import to_pcm
 from streamasr.client import Client
 from streamasr.client.remote import RemoteStream
-from streamasr.daemon.heap import TRIM_SECONDS
 from streamasr.units import RATE
 from tools.benchmark.files import STREAMASR
 

@@ -16,6 +16,8 @@ from streamasr.text.spoken import spoken_words
 from tests.support import FIRST, SAYS_FIRST, SAYS_SECOND, SECOND, ServingDaemon, pcm, quiet
 
 HERE = Path(__file__).parent
+PYTHON = "3.14"
+"""Both need onnxruntime, which has no build for 3.15."""
 CASES = {
     "with_pipecat.py": ["file", "realtime", "server_vad", "semantic_vad"],
     "with_livekit.py": ["file", "realtime", "own_vad", "semantic_vad"],
@@ -23,7 +25,7 @@ CASES = {
 
 
 def install(folder):
-    subprocess.run([find_uv_bin(), "venv", "-q", "--allow-existing", "--python", sys.executable, folder], check=True)
+    subprocess.run([find_uv_bin(), "venv", "-q", "--allow-existing", "--python", PYTHON, folder], check=True)
     python = folder / ("Scripts" if os.name == "nt" else "bin") / "python"
     requirements = HERE / "requirements.txt"
     subprocess.run([find_uv_bin(), "pip", "install", "-q", "--python", python, "-r", requirements], check=True)

@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, closing, suppress
 from typing import Self
 
 import zmq
+lazy from aiohttp import web
 
 from streamasr.addresses import default_endpoint, host_and_port, is_loopback, needs_own_key
 from streamasr.daemon.gateways.zeromq import Router
@@ -15,6 +16,10 @@ from streamasr.daemon.publisher import Publisher
 from streamasr.daemon.sockets import bound
 from streamasr.errors import StreamasrError
 from streamasr.recognition.listener import Listener
+lazy from streamasr.daemon.gateways.discovery import announced
+lazy from streamasr.daemon.gateways.hosts import reachable
+lazy from streamasr.daemon.gateways.web import LOG, Site
+lazy from streamasr.daemon.gateways.wyoming import Conversation
 
 MAX_CONNECTIONS = 500
 
@@ -83,8 +88,6 @@ class Gateways:
         return task
 
     async def _start_wyoming(self, hub: Hub, stack: AsyncExitStack, host: str, port: int) -> None:
-        from streamasr.daemon.gateways.wyoming import Conversation
-
         writers: set[asyncio.StreamWriter] = set()
 
         async def connected(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -101,16 +104,9 @@ class Gateways:
         server = stack.enter_context(closing(await asyncio.start_server(connected, host, port)))
         self.addresses["wyoming"] = written(address := server.sockets[0].getsockname())
         if self._settings.zeroconf:
-            from streamasr.daemon.gateways.discovery import announced
-
             await stack.enter_async_context(announced([one.getsockname()[0] for one in server.sockets], address[1]))
 
     async def _start_web(self, hub: Hub, stack: AsyncExitStack, host: str, port: int) -> None:
-        from aiohttp import web
-
-        from streamasr.daemon.gateways.hosts import reachable
-        from streamasr.daemon.gateways.web import LOG, Site
-
         site = Site(hub, guarded=self._settings.secure or not is_loopback(host))
         runner = web.AppRunner(
             site.application, logger=LOG, access_log=None, keepalive_timeout=IDLE_SECONDS, shutdown_timeout=0.2

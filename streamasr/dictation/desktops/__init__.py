@@ -7,14 +7,15 @@ from streamasr.dictation.desktops.base import Desktop
 from streamasr.dictation.keys import parse_chord
 from streamasr.errors import StreamasrError
 from streamasr.settings import Settings
+lazy from streamasr.dictation.desktops.emulated import Emulated
+lazy from streamasr.dictation.desktops.native import MacOS, Windows
+lazy from streamasr.dictation.desktops.portals import RemoteKeyboard, remembers_permission
+lazy from streamasr.dictation.desktops.wayland import Wtype
+lazy from streamasr.dictation.desktops.x11 import X11
+lazy from streamasr.dictation.desktops.ydotool import Ydotool
 
 
 def choose_on_wayland() -> Desktop:
-    from streamasr.dictation.desktops.emulated import Emulated
-    from streamasr.dictation.desktops.portals import RemoteKeyboard, remembers_permission
-    from streamasr.dictation.desktops.wayland import Wtype
-    from streamasr.dictation.desktops.ydotool import Ydotool
-
     try:
         return Wtype()
     except StreamasrError as error:
@@ -33,14 +34,10 @@ def choose_on_wayland() -> Desktop:
 def choose_desktop() -> Desktop:
     """This types nothing, and shows no dialog."""
     if sys.platform in ("darwin", "win32"):
-        from streamasr.dictation.desktops.native import MacOS, Windows
-
         return MacOS() if sys.platform == "darwin" else Windows()
     if os.environ.get("WAYLAND_DISPLAY"):
         return choose_on_wayland()
     if os.environ.get("DISPLAY"):
-        from streamasr.dictation.desktops.x11 import X11
-
         return X11()
     raise StreamasrError("there is no desktop to type into: neither WAYLAND_DISPLAY nor DISPLAY is set")
 

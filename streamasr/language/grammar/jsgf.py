@@ -24,7 +24,7 @@ class Expansion(NamedTuple):
     """`text` is a word, a rule's name or a tag. A `weight` is relative to the other parts of a choice."""
 
     kind: Literal["word", "rule", "tag", "sequence", "choice", "repeat"]
-    parts: tuple["Expansion", ...] = ()
+    parts: tuple[Expansion, ...] = ()
     text: str = ""
     place: str = ""
     weight: float = 1.0

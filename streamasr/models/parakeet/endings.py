@@ -27,7 +27,7 @@ class Endings(NamedTuple):
     bias: Floats
 
     @classmethod
-    def load(cls) -> "Endings":
+    def load(cls) -> Endings:
         return cls(**load_file(WEIGHTS))
 
     def finished(self, frames: Floats) -> float:

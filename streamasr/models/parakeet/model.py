@@ -19,6 +19,7 @@ from streamasr.nn.checkpoint import Checkpoint
 from streamasr.nn.weights import load_weights, save_weights
 from streamasr.paths import user_path
 from streamasr.store import converted, downloaded, stamp
+lazy from streamasr.models.parakeet.tdt import ParakeetTdt  # Its kernels and its language model take time to load.
 
 CTC = "nvidia/parakeet-ctc-0.6b", "ad09ba1cc62743fbc9814de5d2016fca9096485a"
 DEFAULT = "nvidia/parakeet-tdt-0.6b-v3", "541d1f99c6b0c3cd0b11a95167540bb8edefd82b"
@@ -90,7 +91,5 @@ def load_parakeet(name: str, threads: int) -> AcousticModel:
     config, pieces = msgspec.structs.astuple(read_json(folder / "model.json", Description, name))
     network = load_weights(folder, Network)
     if network.transducer:
-        from streamasr.models.parakeet.tdt import ParakeetTdt  # Its kernels and its language model take time to load.
-
         return ParakeetTdt(Encoder(network, threads), pieces, network.transducer)
     return ParakeetCtc(Encoder(network, threads), pieces, config.pad_token_id)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamasr.features.normalise import MelNormaliser
 from streamasr.features.frames import HOP
 from streamasr.features.logmel import LogMel
+from streamasr.features.normalise import MelNormaliser
 from streamasr.models.model import Frames
 from streamasr.models.parakeet.cache import CONTEXT, SECTIONS, Cache
 from streamasr.models.parakeet.encoder import Encoder

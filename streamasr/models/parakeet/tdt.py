@@ -44,7 +44,7 @@ def key_of(piece: str) -> str:
 class AnchoredEncoder(StreamingConformer):
     """A lone word is heard in any language. So until someone has spoken, it follows a sentence of the expected one."""
 
-    def __init__(self, model: "ParakeetTdt", run_pass: RunPass) -> None:
+    def __init__(self, model: ParakeetTdt, run_pass: RunPass) -> None:
         super().__init__(model.conformer, DEPTHS, run_pass)
         self._model = model
 

@@ -26,15 +26,15 @@ class Statistics(NamedTuple):
     quadratic: np.ndarray
 
     @classmethod
-    def of(cls, inputs: np.ndarray, means: np.ndarray, precisions: np.ndarray) -> "Statistics":
+    def of(cls, inputs: np.ndarray, means: np.ndarray, precisions: np.ndarray) -> Statistics:
         """inputs: (vectors, width + 1). means, precisions: (vectors, width), of each one's Gaussian."""
         return cls(len(inputs), (precisions * means).T @ inputs, (precisions.T[:, None] * inputs.T) @ inputs)
 
-    def plus(self, other: "Statistics", weight: float) -> "Statistics":
+    def plus(self, other: Statistics, weight: float) -> Statistics:
         linear, quadratic = self.linear + weight * other.linear, self.quadratic + weight * other.quadratic
         return Statistics(self.vectors + weight * other.vectors, linear, quadratic)
 
-    def prior(self) -> "Statistics":
+    def prior(self) -> Statistics:
         """Return statistics as strong as one vector's, for which the identity is best. That holds wherever the
         features vary more than one Gaussian does, as those of any speech do."""
         diagonals, identity = np.einsum("rcc->rc", self.quadratic) / self.vectors, np.eye(*self.linear.shape)
@@ -62,7 +62,7 @@ class SpeakerTransform(NamedTuple):
     recent: tuple[Floats, np.ndarray]
 
     @classmethod
-    def identity(cls, mixtures: Mixtures, width: int) -> "SpeakerTransform":
+    def identity(cls, mixtures: Mixtures, width: int) -> SpeakerTransform:
         mixtures.nearest(np.zeros((1, ORDERS * width), np.float32))  # Or the first word would wait for the kernel.
         nothing = Statistics(0, np.zeros((width, width + 1)), np.zeros((width, width + 1, width + 1)))
         silence = np.zeros((2 * REACH, width), np.float32), np.zeros(2 * REACH, bool)
@@ -71,7 +71,7 @@ class SpeakerTransform(NamedTuple):
     def apply(self, frames: Floats) -> Floats:
         return (frames @ self.transform[:, :-1].T + self.transform[:, -1]).astype(np.float32)
 
-    def after(self, frames: Floats, raw: Floats) -> "SpeakerTransform":
+    def after(self, frames: Floats, raw: Floats) -> SpeakerTransform:
         """A long block is worth matching to the Gaussians again as the transform improves."""
         cepstra, heard = np.concatenate([self.recent[0], frames]), np.concatenate([self.recent[1], audible(raw)])
         usable = REACH + np.flatnonzero(np.lib.stride_tricks.sliding_window_view(heard, 2 * REACH + 1).all(axis=1))

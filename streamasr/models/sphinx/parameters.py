@@ -34,7 +34,7 @@ def read_cube(path: Path) -> Floats:
 def read_shares(path: Path) -> Floats:
     """Return counts as shares of their rows."""
     counts = np.maximum(read_cube(path), 0)
-    return counts / np.maximum(counts.sum(axis=2, keepdims=True), 1e-30)
+    return counts / counts.sum(axis=2, keepdims=True).clip(np.float32(1e-30))
 
 
 def read_gaussians(path: Path) -> tuple[Floats, list[int]]:

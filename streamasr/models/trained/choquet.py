@@ -25,7 +25,7 @@ class Chain(NamedTuple):
     final: np.ndarray
 
     @classmethod
-    def of(cls, graph: Graph) -> "Chain":
+    def of(cls, graph: Graph) -> Chain:
         """The graph's null arcs must lead straight to final states, and all arcs into a state score the same unit."""
         states, arcs, _, _ = graph
         sources = np.repeat(np.arange(states.size), states["last_null"] - states["first"])
@@ -38,7 +38,7 @@ class Chain(NamedTuple):
         edges = np.rec.fromarrays([sources[inner], arcs["target"][inner], arcs["weight"][inner]], dtype=EDGE)
         return cls(np.asarray(edges).view(EDGE), units, initial, final).weighted(edges["weight"])
 
-    def weighted(self, weights: np.ndarray) -> "Chain":
+    def weighted(self, weights: np.ndarray) -> Chain:
         edges = self.edges.copy()
         edges["weight"] = weights
         return self._replace(edges=edges[np.lexsort([edges["source"], -weights, edges["target"]])])

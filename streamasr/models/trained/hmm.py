@@ -73,7 +73,8 @@ class MismatchViterbi(Viterbi):
     def advance(self, frames: Floats, settled: int) -> None:
         super().advance(frames, settled)
         best = frames.max(axis=1)
-        self._best, self._best_settled = self._best_settled + best.sum(), self._best_settled + best[:settled].sum()
+        self._best = self._best_settled + float(best.sum())
+        self._best_settled += float(best[:settled].sum())
 
     def ended(self) -> Lattice | None:
         if not (lattice := super().ended()):

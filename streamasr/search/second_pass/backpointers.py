@@ -18,7 +18,7 @@ BEGINNING: Context = 0, 0, 0, 0
 class Backpointer(NamedTuple):
     label: int
     frame: int
-    rest: "Backpointer | None"
+    rest: Backpointer | None
 
 
 def unwound(backpointer: Backpointer | None) -> Iterator[Backpointer]:

@@ -3,7 +3,7 @@
 import logging
 import re
 from http import HTTPStatus
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from aiohttp import web
@@ -16,7 +16,6 @@ KINDS = {429: "rate_limit_error", 500: "server_error"}
 CODES = {401: "invalid_api_key", 404: "unknown_url", 429: "rate_limit_exceeded"}
 LONGEST_MESSAGE = 500
 """A message may quote what the client sent."""
-T = TypeVar("T")
 
 
 class Refusal(StreamasrError):
@@ -46,7 +45,7 @@ def refusal_for(error: Exception) -> Refusal:
     return Refusal(f"recognition failed: {error!r}", status=HTTPStatus.INTERNAL_SERVER_ERROR)
 
 
-def checked(fields: object, kind: type[T], within: str = "") -> T:
+def checked[T](fields: object, kind: type[T], within: str = "") -> T:
     """Return a client's fields as that `kind`, or refuse the one at fault, which lies `within` a parent."""
     try:
         return msgspec.convert(fields, kind, strict=False)

@@ -172,7 +172,7 @@ async def serve(hub: Hub, request: web.Request) -> web.WebSocketResponse:
         socket = await accept(request, heartbeat=IDLE_SECONDS, max_msg_size=MAX_EVENT_BYTES)
         try:
             await connection.run(socket, channel)
-        except (ConnectionError, TimeoutError):
+        except ConnectionError, TimeoutError:
             await socket.close(code=WSCloseCode.GOING_AWAY, drain=False)
         except Exception as error:
             failure = Refusal(str(refusal_for(error)), status=HTTPStatus.INTERNAL_SERVER_ERROR)

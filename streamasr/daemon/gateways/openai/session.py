@@ -1,6 +1,6 @@
 """What the client of a realtime session sends: its events, and the session's configuration."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Raw, Struct, field
@@ -14,7 +14,6 @@ WITHOUT_DETECTION = "gpt-live-transcribe", "gpt-realtime-whisper"
 """Clients that name these models commit for themselves, and may not say so."""
 G711 = {"audio/pcmu": "pcm_mulaw", "audio/pcma": "pcm_alaw"}
 Milliseconds = Annotated[int, Meta(ge=0, le=30_000)]
-T = TypeVar("T")
 
 
 class AudioFormat(Struct):
@@ -64,7 +63,7 @@ class Session(Struct):
     def transcription(self) -> Transcription:
         return self.audio.input.transcription or Transcription()
 
-    def updated(self, changes: dict[str, Any]) -> "Session":
+    def updated(self, changes: dict[str, Any]) -> Session:
         """Only the fields that are named change."""
         fields = msgspec.to_builtins(self)
         match changes:
@@ -79,7 +78,7 @@ def merged(old: Any, new: Any) -> Any:
     return new
 
 
-def decoded(data: str | bytes | Raw, kind: type[T]) -> T:
+def decoded[T](data: str | bytes | Raw, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(data, type=kind)
     except (ValueError, RecursionError, msgspec.DecodeError) as error:
