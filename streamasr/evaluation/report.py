@@ -13,7 +13,7 @@ def table(rows: Sequence[Sequence[object]]) -> Iterator[str]:
     widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
     yield ""
     for first, *rest in rows:
-        yield "  ".join([str(first).ljust(widths[0]), *map(str.rjust, map(str, rest), widths[1:], strict=False)])
+        yield "  ".join([str(first).ljust(widths[0]), *map(str.rjust, map(str, rest), widths[1:], strict=True)])
 
 
 def interval(outcomes: Sequence[Outcome]) -> str:

@@ -36,7 +36,7 @@ class Topology:
     with states in proportion to its length. Silence is phone 0, and has one state."""
 
     def __init__(self, examples: Sequence[Example], speech: Sequence[slice], lexicon: Lexicon) -> None:
-        self._examples, self._spans = examples, [*map(word_spans, examples, speech, strict=False)]
+        self._examples, self._spans = examples, [*map(word_spans, examples, speech, strict=True)]
         lengths = defaultdict(list)
         for example, spans in zip(examples, self._spans, strict=True):
             for word, (start, end) in zip(example.words, spans, strict=True):

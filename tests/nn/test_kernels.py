@@ -152,7 +152,7 @@ def test_saved_weights_are_mapped_whole_and_aligned(tmp_path):
     layers = [pack(normal(size, 70), normal(size)) for size in (3, 40)]
     save_weights(layers, tmp_path)
     for saved, loaded in zip(layers, load_weights(tmp_path, list[Linear]), strict=True):
-        assert all(map(np.array_equal, saved, loaded, strict=False))
+        assert all(map(np.array_equal, saved, loaded, strict=True))
         assert loaded.weights.ctypes.data % 64 == 0 and not loaded.weights.flags.owndata
 
 

@@ -1,4 +1,4 @@
-"""Questions, dates and amounts with their written forms, spoken by Piper. Needs the `peers` extra."""
+"""Questions, dates and amounts with their written forms, spoken by Piper."""
 
 import calendar
 import random

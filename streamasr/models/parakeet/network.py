@@ -52,7 +52,7 @@ def read_convolution(checkpoint: Checkpoint, layer: str) -> Convolution:
     name = f"{layer}.conv"
     weight, bias = checkpoint.affine(f"{name}.depthwise_conv")
     gain, shift = checkpoint.affine(f"{name}.norm")
-    gain = gain / np.sqrt(checkpoint[f"{name}.norm.running_var"] + np.float32(NORM_EPSILON))
+    gain = (gain / np.sqrt(checkpoint[f"{name}.norm.running_var"] + NORM_EPSILON)).astype(np.float32)
     bias = (bias - checkpoint[f"{name}.norm.running_mean"]) * gain + shift
     filters, out = (weight[:, 0].T * gain).copy(), checkpoint.linear(f"{name}.pointwise_conv2")
     return Convolution(

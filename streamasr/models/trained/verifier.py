@@ -56,7 +56,7 @@ class References:
         each = warp(Templates(taught.T.copy(), self._bounds), heard, np.zeros_like(heard)) + 1e-6
         found = np.array([np.sort(each[own])[: ceil(NEAREST_SHARE * own.size)].mean() for own in self._owned.values()])
         others = (found.sum() - found) / (found.size - 1) if found.size > 1 else found
-        return dict(zip(self._owned, map(Distances, found.tolist(), others.tolist(), strict=False), strict=True))
+        return dict(zip(self._owned, map(Distances, found.tolist(), others.tolist(), strict=True), strict=True))
 
 
 class Verifier:
@@ -72,9 +72,8 @@ class Verifier:
         if not names or not self._names.issuperset(names):
             return inf
         parts = word_by_word(bands, spans)
-        return float(
-            np.average([*map(self._share, names, parts, strict=False)], weights=[len(speech.bands) for speech in parts])
-        )
+        shares = list(map(self._share, names, parts, strict=True))
+        return float(np.average(shares, weights=[len(speech.bands) for speech in parts]))
 
     def _share(self, name: str, speech: Speech) -> float:
         found = self._references.distances(speech)[name]

@@ -69,17 +69,9 @@ def pieces_of(turn: list[Sentence], since: Seconds, until: Seconds) -> list[Piec
         tokens += own
         costs += [break_between(*pair, sentence.language, not at) for at, pair in enumerate(pairwise(own))]
         costs.append(Break.SENTENCE)
-    ends, starts = [token.end for token in tokens[:-1]], [token.start for token in tokens[1:]]
-    return list(
-        map(
-            Piece,
-            tokens,
-            costs,
-            [min(since, tokens[0].start), *ends],
-            [*starts, max(until, tokens[-1].end)],
-            strict=False,
-        )
-    )
+    befores = [min(since, tokens[0].start), *(token.end for token in tokens[:-1])]
+    afters = [*(token.start for token in tokens[1:]), max(until, tokens[-1].end)]
+    return list(map(Piece, tokens, costs, befores, afters, strict=True))
 
 
 def wrappings(pieces: list[Piece], first: int, layout: Layout, indent: int) -> Iterator[Wrapping]:
