@@ -59,7 +59,7 @@ def examples(recognizer, heard, audio, rng):
 
 def fit(summaries, finished):
     mean, deviation = summaries.mean(axis=0), summaries.std(axis=0)
-    model = LogisticRegression(C=1 / REGULARISATION, max_iter=500).fit((summaries - mean) / deviation, finished)
+    model = LogisticRegression(alpha=REGULARISATION, max_iter=500).fit((summaries - mean) / deviation, finished)
     weights = model.coef_[0] / deviation
     return Endings(weights.astype(np.float32), (model.intercept_ - mean @ weights).astype(np.float32))
 

@@ -1,7 +1,8 @@
 """Brings the text that we typed into a window up to date, and never touches anything else."""
 
-import os
 import time
+
+from rapidfuzz.distance import Prefix
 
 from streamasr.dictation.desktops.base import Desktop
 from streamasr.dictation.keys import BACKSPACE, ENTER, Chord
@@ -37,7 +38,7 @@ class Typist:
 
     def show(self, text: str) -> None:
         """Erase back to where `text` differs from what was typed, and type the rest."""
-        kept = len(os.path.commonprefix([self.typed, text]))  # noqa: RUF071 (characters are what is wanted)
+        kept = Prefix.similarity(self.typed, text)
         if text != self.typed:
             self.desktop.prepare("" if self._paste else text[kept:].replace("\n", ""))
         while count := min(len(self.typed) - kept, CHUNK):

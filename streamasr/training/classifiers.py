@@ -84,7 +84,7 @@ def update_perceptron(corpus: Corpus, counts: Counts, tying: np.ndarray, _: Arra
 def platt(decisions: np.ndarray, positive: np.ndarray) -> tuple[float, float]:
     """Return the slope and offset of the logit that fits Platt's softened targets best, by Newton's method."""
     target = np.where(positive, (positive.sum() + 1) / (positive.sum() + 2), 1 / ((~positive).sum() + 2))
-    fit = LogisticRegression(C=1e9, solver="newton-cholesky", tol=1e-7).fit(
+    fit = LogisticRegression(alpha=1e-9, solver="newton-cholesky", tol=1e-7).fit(
         np.tile(decisions.astype(float), 2)[:, None], np.repeat([1, 0], decisions.size), np.append(target, 1 - target)
     )
     return float(fit.coef_[0, 0]), float(fit.intercept_[0])

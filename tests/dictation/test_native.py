@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from importlib import import_module
 from types import SimpleNamespace
 from unittest.mock import MagicMock
 
@@ -24,8 +25,11 @@ def pynput(monkeypatch):
     for name in "pynput", "pyperclip":
         monkeypatch.setitem(sys.modules, name, MagicMock())
     sys.modules["pynput"].keyboard.Listener.return_value.canonical = lambda key: key
-    yield sys.modules["pynput"]
-    sys.modules.pop("streamasr.dictation.desktops.native", None)
+    native = import_module("streamasr.dictation.desktops.native")
+    monkeypatch.setattr(native, "pyperclip", sys.modules["pyperclip"])
+    for name in "keyboard", "mouse":
+        monkeypatch.setattr(native, name, getattr(sys.modules["pynput"], name))
+    return sys.modules["pynput"]
 
 
 class Windows:

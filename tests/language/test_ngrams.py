@@ -22,16 +22,18 @@ def corpus(seed, count):
 
 
 @pytest.mark.parametrize("order", [2, 3, 5])
-def test_scores_equal_pocketsphinxs(tmp_path, order):
-    write_arpa(path := tmp_path / "model.arpa", estimate(corpus(0, 200), order))
+def test_scores_equal_the_definitions_and_up_to_trigrams_pocketsphinxs(tmp_path, order):
+    write_arpa(path := tmp_path / "model.arpa", orders := estimate(corpus(0, 200), order))
     reference, (vocabulary, unigrams, ngrams) = NGramModel.readfile(str(path)), read_ngrams(path)
     lexicon = compile_lexicon(vocabulary, unigrams.tolist())
 
     def expected(*words):
-        """PocketSphinx takes a word and then its history backwards, and gives whole logarithms to the base 1.0001."""
-        back = ["</s>", *reversed(words), "<s>"]
-        total = sum(reference.prob(back[at : at + order]) for at in range(len(back) - 1))
-        return pytest.approx(total * log(1.0001), abs=1e-3)
+        """PocketSphinx reads an n-gram backwards, and its logarithms have the base 1.0001."""
+        whole = START, *words, "</s>"
+        grams = [whole[:end][-order:] for end in range(2, len(whole) + 1)]
+        total = pytest.approx(sum(backed_off(orders, gram) for gram in grams), abs=1e-3)
+        assert order > 3 or log(1.0001) * sum(reference.prob(list(gram[::-1])) for gram in grams) == total
+        return total
 
     for words in corpus(1, 50):
         assert score(list(" " + " ".join(words)), lexicon=lexicon, ngrams=ngrams) == expected(*words)

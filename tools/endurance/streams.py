@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
-from streamasr.daemon.heap import TRIM_SECONDS
 from websockets.sync.client import connect
 from wyoming import audio
 from wyoming.event import read_event, write_event
@@ -19,6 +18,7 @@ from streamasr.audio.files import SAMPLE, read_audio
 from streamasr.audio.playback import to_pcm
 from streamasr.client import Client
 from streamasr.client.remote import RemoteStream
+from streamasr.daemon.memory import TRIM_SECONDS
 from streamasr.units import RATE
 from tools.benchmark.files import STREAMASR
 

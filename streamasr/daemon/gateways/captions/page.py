@@ -15,7 +15,8 @@ HEADERS = {
 }
 
 
-def page_file(request: web.Request) -> web.FileResponse:
+def page_file(request: web.Request) -> web.Response:
+    """A FileResponse would raise a bare RuntimeError if the client had left."""
     if not (path := FILES.get(request.path)):
         raise web.HTTPNotFound
-    return web.FileResponse(path, headers=HEADERS | {"Content-Type": f"{TYPES[path.suffix]}; charset=utf-8"})
+    return web.Response(body=path.read_bytes(), headers=HEADERS, content_type=TYPES[path.suffix], charset="utf-8")
