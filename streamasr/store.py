@@ -14,16 +14,18 @@ import numpy as np
 import platformdirs
 import xxhash
 from filelock import FileLock
-lazy from huggingface_hub import hf_hub_download
+lazy from huggingface_hub import constants, hf_hub_download
 
 from streamasr.errors import StreamasrError
 
-SEAL = "checksum"
+SEAL, DAY_SECONDS = "checksum", 86_400
 
 
 def download(repository: str, revision: str | None, names: Sequence[str]) -> Path:
     """Return the folder that holds the named files of a hub repository, all from one commit."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # The hub client reads this as it is imported.
+    # Mirrors ask for a time-out of decades, which overflows as the hub client connects.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, DAY_SECONDS)
     try:
         for name in names:
             folder = Path(hf_hub_download(repository, name, revision=revision)).parent

@@ -113,6 +113,7 @@ def hub(tmp_path):
         server.requests, server.downloads, server.flowing = [], 0, threading.Event()
         server.flowing.set()
         variables = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HOME": str(tmp_path)}
+        variables["HF_HUB_ETAG_TIMEOUT"] = "1500000000"  # As mirrors have it.
         script = "from streamasr.store import download; print(download('our/model', {!r}, 'ab'), end='')"
         server.download = lambda revision: subprocess.Popen(
             [sys.executable, "-c", script.format(revision)], env=variables, stdout=subprocess.PIPE, text=True

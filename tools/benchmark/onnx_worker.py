@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 from faster_whisper import WhisperModel
 from onnxruntime.quantization import QuantType, quantize_dynamic
-from piper import PiperVoice, SynthesisConfig
+from piper_tts import PiperVoice, SynthesisConfig
 
 voice_at, whisper_at = cache(PiperVoice.load), cache(WhisperModel)
 

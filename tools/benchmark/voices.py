@@ -1,11 +1,12 @@
 """Speech from Piper, the same at every run."""
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import soxr
-from huggingface_hub import hf_hub_download
 
+from streamasr.store import download
 from streamasr.units import RATE
 from tools.benchmark.onnx_calls import call
 
@@ -19,8 +20,7 @@ VOICES = {
 
 @cache
 def downloaded(voice):
-    hf_hub_download(REPOSITORY, f"{VOICES[voice]}.json")
-    return hf_hub_download(REPOSITORY, VOICES[voice])
+    return str(download(REPOSITORY, None, [f"{VOICES[voice]}.json", VOICES[voice]]) / Path(VOICES[voice]).name)
 
 
 def say(text, voice="ljspeech"):
