@@ -6,7 +6,7 @@ from streamasr.units import Floats
 
 
 def shifted(frames: Floats, by: int) -> Floats:
-    return frames[np.clip(np.arange(len(frames)) + by, 0, len(frames) - 1)]
+    return frames.take(np.arange(len(frames)) + by, axis=0, mode="clip")
 
 
 def difference(frames: Floats, reach: int, centre: int = 0) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 from streamasr.errors import StreamasrError
 from streamasr.language.vocabulary import LanguageSettings
 from streamasr.models.framewise import TIMING
+from streamasr.models.trained.repeats import remembering
 from streamasr.search.graph import ctc_graph
 from streamasr.search.language import open_language
 from streamasr.search.lattice import Lattice, Span
@@ -66,7 +67,7 @@ class PhraseDecoder:
 
     def __init__(self, match: Callable[[Floats, bool], Match], space: Space, pruning: Pruning) -> None:
         self.pruning, self.settled_frames, self.active = pruning, 0, len(space.spellings)
-        self._match, self._phrases = match, space.spellings
+        self._match, self._phrases = remembering(match), space.spellings
         self._frames: Floats = np.zeros((0, 0), np.float32)
 
     def follow_on(self, earlier: Decoder) -> None:

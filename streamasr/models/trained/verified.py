@@ -8,6 +8,7 @@ import numpy as np
 from streamasr.features.cepstra import Energies
 from streamasr.models.framewise import FramewiseModel, Stages
 from streamasr.models.model import Head
+from streamasr.models.trained.repeats import remembering
 from streamasr.models.trained.verifier import Verifier
 from streamasr.search.lattice import Lattice
 from streamasr.search.pruning import Pruning
@@ -53,7 +54,8 @@ class VerifiedDecoder:
     """A Decoder whose mismatch is the verifier's."""
 
     def __init__(self, verifier: Verifier, new_decoder: NewDecoder, space: Space, pruning: Pruning) -> None:
-        self._verifier, self._decoder, self.pruning = verifier, new_decoder(space, pruning), pruning
+        self._mismatch, self._decoder = remembering(verifier.mismatch), new_decoder(space, pruning)
+        self.pruning = pruning
         self._bands: Floats = np.zeros((0, verifier.recipe.bands), np.float32)
         self.settled_frames = 0
 
@@ -72,7 +74,7 @@ class VerifiedDecoder:
 
     def ended(self) -> Lattice | None:
         lattice = self._decoder.ended()
-        return lattice and replace(lattice, mismatch=self._verifier.mismatch(self._bands, lattice.best))
+        return lattice and replace(lattice, mismatch=self._mismatch(self._bands, lattice.best))
 
 
 class Verified(FramewiseModel):
