@@ -20,7 +20,8 @@ VOICES = {
 
 @cache
 def downloaded(voice):
-    return str(download(REPOSITORY, None, [f"{VOICES[voice]}.json", VOICES[voice]]) / Path(VOICES[voice]).name)
+    download(REPOSITORY, None, [f"{VOICES[voice]}.json"])
+    return str(download(REPOSITORY, None, [VOICES[voice]]) / Path(VOICES[voice]).name)
 
 
 def say(text, voice="ljspeech"):
