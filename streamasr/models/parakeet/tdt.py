@@ -26,7 +26,7 @@ from streamasr.units import Floats, Ints, samples
 
 GRID = 20
 """Live, frames are settled so many at a time. Those passes also stand in for refreshes."""
-DEPTHS = Depths(usual=(12, 12, 20), refresh=(), interval=MAX_FRAMES, padding=0)
+DEPTHS = Depths(usual=(4, 8, 16), refresh=(), interval=MAX_FRAMES, padding=0)
 PRUNING = Pruning(beam=8.0, max_active=16, lattice_beam=8.0)
 LM_SCALE = 0.55
 """N-grams make it invent and skip words more readily than a CTC model."""
