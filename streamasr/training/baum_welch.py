@@ -12,14 +12,18 @@ from streamasr.units import Floats
 
 LEAST_SHARE = 0.01
 STAY_LIMITS = 0.05, 0.97
+TRESPASS = 50.0
+"""What it costs a word to take a frame of a known pause. It is finite, for a word may have more states than frames."""
 
 
 class Corpus(NamedTuple):
-    """Example n has features[bounds[n]:bounds[n + 1]]. Its chain scores states, which a tying maps to units."""
+    """Example n has features[bounds[n]:bounds[n + 1]]. Its chain scores states, which a tying maps to units.
+    pauses: the frames that are known to be silence, which is unit 0."""
 
     features: Floats
     bounds: np.ndarray
     chains: Sequence[Chain]
+    pauses: np.ndarray | None = None
 
     def each(self) -> list[Floats]:
         return np.split(self.features, self.bounds[1:-1])
@@ -54,7 +58,10 @@ def expect(corpus: Corpus, tying: np.ndarray, emissions: Emissions, stays: np.nd
             weights = np.log(np.where(chain.edges["source"] == chain.edges["target"], stay, 1 - stay))
             prepared[id(chain)] = chain.weighted(weights)._replace(units=columns.astype(np.int32)), units
         weighted, units = prepared[id(chain)]
-        total, shares, loops = occupancy(weighted, emissions(features, units), possibility)
+        scores = emissions(features, units)
+        if corpus.pauses is not None:
+            scores[corpus.pauses[start : start + len(features)], 1:] -= TRESPASS
+        total, shares, loops = occupancy(weighted, scores, possibility)
         frames, states = np.nonzero(shares > LEAST_SHARE)
         parts.append((frames + start, chain.units[states], shares[frames, states]))
         np.add.at(stayed, chain.units, loops)

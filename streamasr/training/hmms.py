@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
+from streamasr.features.background import speech_in
 from streamasr.features.cepstra import Energies, Recipe
 from streamasr.features.dynamics import with_deltas
+from streamasr.features.frames import HOP
 from streamasr.features.levels import Leveller, speech_extent
 from streamasr.language.ngram.arpa import NEVER
 from streamasr.models.trained.emissions import EMISSIONS, gaussians
@@ -24,9 +27,11 @@ from streamasr.training.updates import update_gaussians, update_tables
 from streamasr.units import Floats
 lazy from streamasr.training import classifiers  # scikit-learn takes a second to load.
 
-FIRST_ROUNDS, SENTENCE_ROUNDS, COMMAND_ROUNDS = (1, 1, 2), (1, 2, 4, 4, 8, 8, 8), (1, 2, 4, 8, 16, 32, 32)
+FIRST_ROUNDS, SENTENCE_ROUNDS, COMMAND_ROUNDS = (1, 1, 2), (1, 2, 4, 4, 8, 8, 8), (1, 2, 4, 8, 16, 16, 16)
 MONOPHONE_ROUNDS = 1, 1, 1, 1, 2, 2, 4, 4
 """The most Gaussians for each unit, round by round."""
+PAUSE_MARGIN = 4
+"""A word may go on for so many frames beyond its audible part."""
 SILENCE_BOOSTS = {"gmm": 1.5, "fuzzy": 1.5, "discrete": 1.5, "mlp": 4.0, "svm": 4.0}
 """Around commands, a noise that training never heard fits silence too badly. A classifier takes it for a little of
 every unit, and dividing by the priors then favours the rare ones."""
@@ -52,13 +57,32 @@ def cepstra_of(recipe: Recipe, centred: bool, bands: Floats) -> Floats:
     return Leveller(recipe, centred).apply(bands, bands)
 
 
+def speech_of_copies(recipe: Recipe, examples: Sequence[Example], copies: Sequence[Example]) -> list[slice]:
+    """Return the frames of each copy's speech, as found before the noise was added. The copies take the examples in
+    turn, and set each between equal pauses."""
+    extents = [(one.audio.size, speech_in(Energies(recipe).push(one.audio)).extent) for one in examples]
+    found = []
+    for copy, (size, speech) in zip(copies, cycle(extents)):
+        pause = (copy.audio.size - size) // (2 * HOP)
+        found.append(slice(pause + speech.start, pause + speech.stop))
+    return found
+
+
+def pauses_around(speech: slice, frames: int) -> np.ndarray:
+    return ~np.isin(np.arange(frames), range(speech.start - PAUSE_MARGIN, speech.stop + PAUSE_MARGIN))
+
+
 def first_alignment(examples: Sequence[Example], plan: Plan) -> Alignment:
+    """The pauses around commands are held to silence. Left to itself, each word would learn noise in its first and
+    last states, and would then be heard in any noise."""
     recipe, sentences = choose_recipe(examples, plan.features), [list(example.words) for example in examples]
     centred, heard = is_connected(examples), list(varied(examples))
     bands = [Energies(recipe).push(example.audio) for example in heard]
-    topology = Topology(heard, [*map(speech_extent, bands)], plan.lexicon)
+    speech = [*map(speech_extent, bands)] if centred else speech_of_copies(recipe, examples, heard)
+    pauses = None if centred else np.concatenate([*map(pauses_around, speech, map(len, bands))])
+    topology = Topology(heard, speech, plan.lexicon)
     features = np.concatenate([with_deltas(cepstra_of(recipe, centred, one)) for one in bands])
-    corpus, table = Corpus(features, np.cumsum([0, *map(len, bands)]), topology.chains), topology.untied()
+    corpus, table = Corpus(features, np.cumsum([0, *map(len, bands)]), topology.chains, pauses), topology.untied()
     contexts = topology.contexts
     tying, rounds = table[contexts[:, 0], 0, 0, contexts[:, 3]], MONOPHONE_ROUNDS if plan.lexicon else FIRST_ROUNDS
     counts = baum_welch(
