@@ -1,13 +1,16 @@
+import subprocess
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from streamasr.audio.files import read_audio
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.recognition.setup import build_setup
 from streamasr.recognition.stream import Options, Stream
 from streamasr.settings import Settings
-from tests.support import RunningDaemon, SoundServer, needs
+from tests.support import RunningDaemon, SoundServer, needs, quiet
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +33,16 @@ def new_stream(recognizer):
         return Stream(build_setup(Settings(**settings), recognizer.model), Options("test", live))
 
     return make
+
+
+@pytest.fixture
+def spoken(tmp_path):
+    def say(voice, text):
+        needs("espeak-ng")
+        subprocess.run(["espeak-ng", "-v", voice, "-s", "150", "-w", tmp_path / "said.wav", text], check=True)
+        return np.concatenate([read_audio(tmp_path / "said.wav"), quiet(1)])
+
+    return say
 
 
 @pytest.fixture

@@ -1,29 +1,36 @@
-"""Rare names among the hotwords. A model that spells writes an unknown name as it sounds, and is unsure of it."""
+"""Finds the hotwords that the search has missed. A model that spells writes a rare name as it sounds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from math import log10
+from math import log
+from typing import Protocol
 
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
 from streamasr.language.phrases import Phrase
 from streamasr.protocol import Word
+from streamasr.text.pronunciation import distance
 from streamasr.text.readings import divided
-from streamasr.text.sounds import are_homophones, sound_of
+from streamasr.text.sounds import sound_of
 from streamasr.text.spoken import folded
-from streamasr.text.tokens import STOP
+from streamasr.units import Floats
 
-SHORT, MOST_GAIN, LONG_LIST = 4, 0.8, 100
-SURE, ALIKE, MOST_WORDS, FEWEST_CONSONANTS = 0.85, 0.7, 3, 3
+MOST_WORDS, HISTORY, UNSURE = 3, 4, 0.6
+SHORTLIST, CANDIDATES, ALIKE = 8, 2, 0.42
+PRIOR_WEIGHT, SOUND_COST, UNLISTED = 0.8, 10.0, 100
+"""A name is refunded most of what the model charges for its spelling. In place of that it pays for its distance from
+what was written, and for being one among those listed and so many others."""
+FramesOf = Callable[[int, int], Floats]
+"""Gives the frames from the start of one word to that of another."""
 
 
-def strengthened(phrase: Phrase, listed: int) -> Phrase:
-    """A long word has many spellings, and so needs more help. It is also seldom heard by chance, unless
-    many are `listed`."""
-    letters = max(map(len, phrase.spoken.split()))
-    gain = min(MOST_GAIN, max(0, letters / SHORT - 1)) * min(1, LONG_LIST / listed)
-    return phrase._replace(weight=phrase.weight * (1 + gain))
+class Scorer(Protocol):
+    def posterior(self, frames: Floats, before: str, text: str) -> float:
+        """Return the log probability of `text` over these frames, after the text `before`."""
+
+    def prior(self, text: str) -> float:
+        """Return its log probability with no audio."""
 
 
 def key(letters: str) -> str:
@@ -31,56 +38,62 @@ def key(letters: str) -> str:
     return sound_of(letters).consonants.translate(str.maketrans("0BJV", "TPXF"))
 
 
+def last_marks(words: list[Word]) -> str:
+    return words[-1].written[len(words[-1].written.rstrip(".,?!:")) :]
+
+
 def in_place_of(words: list[Word], name: str) -> list[Word]:
     whole = Word("", words[0].start, words[-1].end, min(word.confidence for word in words))
-    return list(divided(whole, name, "", words[-1].written[len(words[-1].written.rstrip(".,?!:")) :]))
+    return list(divided(whole, name, "", last_marks(words)))
 
 
-def is_name(words: list[Word], at: int) -> bool:
-    """Whether the word has a capital in the middle of a sentence."""
-    return at > 0 and words[at].written[:1].isupper() and not STOP.search(words[at - 1].written)
+def may_be_a_name(words: list[Word]) -> bool:
+    """The model takes it for one, or is unsure of it, and has put no mark inside it."""
+    doubtful = any(word.written[:1].isupper() or word.confidence < UNSURE for word in words)
+    return doubtful and all(word.written[-1:].isalpha() for word in words[:-1])
 
 
 class Names:
-    """The hotwords that are written with a capital. The more there are, the more alike a stretch must sound."""
+    """Their sound suggests where hotwords may be, and the audio decides."""
 
-    def __init__(self, phrases: Sequence[Phrase] = ()) -> None:
-        named = [phrase.spoken for phrase in phrases if not phrase.written.islower()]
-        keys = {name: key(name.replace(" ", "")) for name in named}
-        self._names = [name for name in named if len(keys[name]) >= FEWEST_CONSONANTS]
-        self._keys = [keys[name] for name in self._names]
+    def __init__(self, phrases: Sequence[Phrase], scorer: Scorer) -> None:
+        self._names, self._scorer = phrases, scorer
+        self._keys = [key(name.spoken.replace(" ", "")) for name in phrases]
         self._listed = {word for phrase in phrases for word in phrase.spoken.split()}
-        self._alike = ALIKE + log10(max(1, len(self._names) / 30)) / 10
+        self._prior = lru_cache(256)(scorer.prior)
         self._nearest = lru_cache(256)(self._find)
 
-    def _find(self, letters: str) -> tuple[float, str]:
-        close = process.extract(key(letters), self._keys, scorer=Indel.normalized_similarity, score_cutoff=self._alike)
-        scores = [
-            ((2 * consonants + Indel.normalized_similarity(letters, self._names[at])) / 3, self._names[at])
-            for _, consonants, at in close
-        ]
-        return max(scores, default=(0.0, ""))
+    def _find(self, letters: str) -> list[tuple[float, Phrase]]:
+        close = process.extract(key(letters), self._keys, scorer=Indel.normalized_similarity, limit=SHORTLIST)
+        names = (self._names[at] for _, _, at in close)
+        found = sorted((distance(letters, name.spoken.replace(" ", "")), name) for name in names)
+        return [(apart, name) for apart, name in found[:CANDIDATES] if apart < ALIKE]
 
-    def mended(self, words: list[Word]) -> list[Word]:
-        """Return `words`, with a listed name for each doubtful stretch that sounds like it, and for each name that
-        sounds the same: however sure the model is, it cannot have heard the spelling."""
-        found = []
+    def _candidates(self, words: list[Word]) -> Iterator[tuple[float, Phrase, slice]]:
         for first in range(len(words) if self._names else 0):
             for end in range(first + 1, min(len(words), first + MOST_WORDS) + 1):
                 said = [folded(word.word) for word in words[first:end]]
-                doubtful = self._is_doubtful(words[first:end])
-                if (doubtful or (end - first == 1 and is_name(words, first))) and self._listed.isdisjoint(said):
-                    likeness, name = self._nearest(letters := "".join(said).replace("'", ""))
-                    if doubtful or are_homophones(letters, name):
-                        found.append((likeness, name, first, end))
-        mended = [[word] for word in words]
-        for likeness, name, first, end in sorted(found, reverse=True):
-            if likeness >= self._alike and mended[first:end] == [[word] for word in words[first:end]]:
-                mended[first:end] = [in_place_of(words[first:end], name), *[[]] * (end - first - 1)]
-        return [word for stretch in mended for word in stretch]
+                if may_be_a_name(words[first:end]) and self._listed.isdisjoint(said):
+                    yield from ((*near, slice(first, end)) for near in self._nearest("".join(said).replace("'", "")))
 
-    @staticmethod
-    def _is_doubtful(words: list[Word]) -> bool:
-        """The model must itself take it for a name, and no sentence may end inside it."""
-        named = any(word.written[:1].isupper() and word.confidence < SURE for word in words)
-        return named and all(word.written[-1:].isalpha() for word in words[:-1])
+    def _gain(self, words: list[Word], where: slice, text: str, frames_of: FramesOf) -> float:
+        """Return how much likelier `text` is than that stretch. A word on either side is heard with it."""
+        first, end, written = max(0, where.start - 1), where.stop + 1, [word.written for word in words]
+        frames, before = frames_of(first, end), " ".join(written[:first][-HISTORY:])
+        changed = [*written[first : where.start], text + last_marks(words[where]), *written[where.stop : end]]
+        new, old = (self._scorer.posterior(frames, before, " ".join(each)) for each in (changed, written[first:end]))
+        return new - old
+
+    def mended(self, words: list[Word], frames_of: FramesOf) -> list[Word]:
+        """Return `words`, with each listed name in place of the stretch that was written for it."""
+        found = []
+        for apart, name, where in self._candidates(words):
+            text = name.spoken if name.written.islower() else name.spoken.title()
+            refund = -PRIOR_WEIGHT * min(1, name.weight) * self._prior(text)
+            cost = SOUND_COST * apart + log(len(self._names) + UNLISTED)
+            found.append((self._gain(words, where, text, frames_of) + refund - cost, name.spoken, where))
+        mended = [[word] for word in words]
+        for score, spoken, where in sorted(found, key=lambda each: -each[0]):
+            if score > 0 and mended[where] == [[word] for word in words[where]]:
+                mended[where] = [in_place_of(words[where], spoken), *[[]] * (len(words[where]) - 1)]
+        return [word for stretch in mended for word in stretch]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from math import inf
 from typing import NamedTuple, Protocol
 
+from streamasr.language.names import Scorer
 from streamasr.language.vocabulary import LanguageSettings, Vocabulary
 from streamasr.nn.scheduler import RunPass, run_alone
 from streamasr.search.pruning import Pruning
@@ -107,6 +108,7 @@ class Head(NamedTuple):
     following: makes the decoder for frames that go straight on from an earlier decoder's, if its words matter.
     projection: tells speakers apart, if one was fitted to this model.
     finished: likewise, gives the probability that the frames up to a pause end a sentence.
+    scorer: weighs a given text, where the model can.
     """
 
     vocabulary: Callable[[LanguageSettings], Vocabulary]
@@ -117,6 +119,7 @@ class Head(NamedTuple):
     following: Callable[[Space, Pruning, Earlier], Decoder] | None = None
     projection: Projection | None = None
     finished: Callable[[Floats], float] | None = None
+    scorer: Scorer | None = None
 
 
 class AcousticModel(Protocol):

@@ -10,13 +10,13 @@ from streamasr.language.favoured import with_favoured
 from streamasr.language.grammar.acceptor import START, Acceptor
 from streamasr.language.grammar.expander import parse_grammar, read_grammar
 from streamasr.language.lexicon.pronounced import Pronounced
-from streamasr.language.names import Names, strengthened
+from streamasr.language.names import Names
 from streamasr.language.own_words import own_phrases
 from streamasr.language.phrases import Phrase, parse_line, parse_phrases, read_phrases
 from streamasr.language.rescoring import Knowledge, Strategy
 from streamasr.language.spaces import Spaces, build_spaces
 from streamasr.language.spoken_language import first_language
-from streamasr.language.vocabulary import LanguageSettings, Pieces
+from streamasr.language.vocabulary import LanguageSettings
 from streamasr.models.model import AcousticModel
 from streamasr.protocol import Open
 from streamasr.recognition.schedule import Schedule
@@ -48,7 +48,7 @@ class Setup(NamedTuple):
     pruning: Pruning
     strategy: Strategy
     grammar: Acceptor | None
-    names: Names
+    names: Names | None
     keywords: Replacements
     wake: str
     rules: Rules
@@ -106,10 +106,7 @@ def build_setup(
             grammar.add_phrase(START, START, phrase)
     personal = not (sent or grammar)
     hotwords = own_phrases(oov_reason) + hotwords if personal and settings.own_words else hotwords
-    names = hotwords if isinstance(vocabulary, Pieces) and not grammar else []
-    favoured = with_favoured(
-        [strengthened(name, len(names)) for name in names] or hotwords, settings.favour if personal else [], oov_reason
-    )
+    favoured = with_favoured(hotwords, settings.favour if personal else [], oov_reason)
     spaces = build_spaces(vocabulary, grammar, favoured, keywords + wake)
     spaces = spaces._replace(words=spaces.words.speaking(word_dependent=settings.search == "word-dependent"))
     if settings.lattices:
@@ -127,7 +124,7 @@ def build_setup(
         choose_pruning(search, model.head.pruning),
         Strategy(search, spaces.words, vocabulary, sources),
         grammar,
-        Names(names),
+        Names(hotwords, model.head.scorer) if hotwords and model.head.scorer and not grammar else None,
         Replacements(written_forms(keywords + wake)),
         wake[0].written if wake else "",
         Rules(settings.part(TextSettings), written_forms(hotwords) | replacements),

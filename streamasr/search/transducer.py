@@ -60,9 +60,14 @@ def without(network: Transducer, banned: Ints) -> Transducer:
     return network._replace(joint=network.joint._replace(bias=bias))
 
 
+def first_state(network: Transducer) -> Floats:
+    state = np.zeros((1, 2 * len(network.lstm) + 1, network.embeddings.shape[1]), np.float32)
+    predict(network, np.array([network.blank], np.int32), state)
+    return state
+
+
 def new_predictor(network: Transducer) -> Predictor:
-    start = np.zeros((1, 2 * len(network.lstm) + 1, network.embeddings.shape[1]), np.float32)
-    predict(network, np.array([network.blank], np.int32), start)
+    start = first_state(network)
     keys, states = np.full(MEMO_SIZE, NONE, np.int32), np.empty((MEMO_SIZE, *start.shape[1:]), np.float32)
     return Predictor(network, start[0], keys, states)
 

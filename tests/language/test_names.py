@@ -1,27 +1,44 @@
+"""Hotwords that the search has missed, with the real model on synthetic speech."""
+
 import pytest
 
-from streamasr.language.names import Names
-from streamasr.language.phrases import Phrase
-from streamasr.protocol import Word
+from streamasr.protocol import Final
+from streamasr.text.pronunciation import distance
+from tests.support import fed, of
 
-NAMES = Names([Phrase("tsvetana", "Tsvetana"), Phrase("lindqvist", "Lindqvist"), Phrase("blinkers", "blinkers")])
+
+@pytest.fixture
+def heard(recognizer, new_stream, spoken, tmp_path):
+    def hear(sentence, listed):
+        (tmp_path / "names.txt").write_text(listed)
+        finals = of(Final, fed(new_stream(hotwords=str(tmp_path / "names.txt")), spoken("en", sentence)))
+        return " ".join(final.text for final in finals)
+
+    return hear
+
+
+@pytest.mark.parametrize("name", ["Ciaran", "Krzysztof", "Szymanski"])
+def test_a_rare_spelling_is_found_by_its_sound(heard, name):
+    said = {"Ciaran": "Kieran", "Krzysztof": "Kshishtoff", "Szymanski": "Shimansky"}[name]
+    assert heard(f"I met {said} at the station.", f"Okonjo\n{name}") == f"I met {name} at the station."
 
 
 @pytest.mark.parametrize(
-    ("text", "confidence", "expected"),
+    ("sentence", "listed"),
     [
-        ("ask Tisetana, please", 0.5, "ask tsvetana, please"),
-        ("ask Lind Quist.", 0.5, "ask lindqvist."),
-        ("ask Tisetana, please", 0.99, "ask Tisetana, please"),
-        ("ask Lindkvist, please", 0.99, "ask lindqvist, please"),
-        ("Lindkvist asked", 0.99, "Lindkvist asked"),
-        ("ask Margaret, please", 0.5, "ask Margaret, please"),
-        ("ask Blinkas, please", 0.5, "ask Blinkas, please"),
-        ("the linguist said", 0.5, "the linguist said"),
+        ("Ask Dominic about the budget.", "Iwasaki"),
+        ("I met Mario at the station.", "Maria"),
+        ("I met Tim at the station.", "Tom"),
+        ("The linguist said so.", "Lindqvist"),
     ],
 )
-def test_only_a_homophone_or_a_doubtful_name_that_sounds_like_a_listed_one_is_replaced(text, confidence, expected):
-    words = [Word(word.strip(".,").lower(), at, at + 1, confidence, word) for at, word in enumerate(text.split())]
-    mended = NAMES.mended(words)
-    assert " ".join(word.written for word in mended) == expected
-    assert (mended[0].start, mended[-1].end) == (0, len(words))
+def test_a_word_that_is_only_like_a_listed_name_stays(heard, sentence, listed):
+    assert heard(sentence, listed) == sentence
+
+
+@pytest.mark.parametrize(
+    ("spelling", "same", "other"),
+    [("jyoti", "giotti", "patty"), ("mocha", "mocker", "motor"), ("sadiq", "sadek", "sadly"), ("chloe", "kloe", "zoe")],
+)
+def test_spellings_of_one_sound_are_close(spelling, same, other):
+    assert distance(spelling, same) == distance(same, spelling) < 0.15 < distance(spelling, other)

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import subprocess
 
 import numpy as np
 import pytest
@@ -10,7 +9,6 @@ from wyoming import asr, info
 from wyoming.audio import AudioChunk, AudioStop
 from wyoming.client import AsyncClient
 
-from streamasr.audio.files import read_audio
 from streamasr.errors import StreamasrError
 from streamasr.evaluation.align import align
 from streamasr.language.spoken_language import may_change
@@ -23,7 +21,7 @@ from streamasr.search.pruning import Pruning
 from streamasr.search.transducer import Scoring, TransducerSearch
 from streamasr.text.continued import join_continued
 from streamasr.units import RATE
-from tests.support import AUDIO, FIRST, SECOND, ServingDaemon, encode, fed, needs, of, pcm, quiet, said, speech, until
+from tests.support import AUDIO, FIRST, SECOND, ServingDaemon, encode, fed, of, pcm, quiet, said, speech, until
 
 GERMAN = "Er kommt um acht Uhr, und wir fahren dann nach München."
 
@@ -38,16 +36,6 @@ def stream(recognizer, tmp_path):
         return Stream(build_setup(settings, recognizer.model), Options("test"))
 
     return make
-
-
-@pytest.fixture
-def spoken(tmp_path):
-    def say(voice, text):
-        needs("espeak-ng")
-        subprocess.run(["espeak-ng", "-v", voice, "-s", "150", "-w", tmp_path / "said.wav", text], check=True)
-        return np.concatenate([read_audio(tmp_path / "said.wav"), quiet(1)])
-
-    return say
 
 
 def greedy(model, frames):

@@ -16,6 +16,7 @@ from streamasr.models.parakeet.shape import MAX_FRAMES
 from streamasr.models.parakeet.streaming import FRAME, RIGHT_CONTEXT, WINDOW, Depths, StreamingConformer
 from streamasr.nn.scheduler import RunPass, run_alone
 from streamasr.nn.transducer import Transducer
+from streamasr.search.forward import TextScorer
 from streamasr.search.pruning import Pruning
 from streamasr.search.transducer import TransducerSearch, waiting_graph
 from streamasr.search.two_starts import TwoStarts
@@ -75,7 +76,13 @@ class ParakeetTdt:
         self.anchor = cache(self._anchor)
         decoder = partial(TransducerSearch, network, self.written)
         self.head = Head(
-            self._vocabulary, PRUNING, Rejection(1.5, least_certainty=0.82), decoder, self, partial(TwoStarts, decoder)
+            self._vocabulary,
+            PRUNING,
+            Rejection(1.5, least_certainty=0.82),
+            decoder,
+            self,
+            partial(TwoStarts, decoder),
+            scorer=TextScorer(network, pieces),
         )
         if (conformer.shape.num_hidden_layers, conformer.shape.hidden_size, len(pieces)) == FITTED:
             self.head = self.head._replace(projection=Projection.load(), finished=Endings.load().finished)
