@@ -162,7 +162,7 @@ class Transcriber:
                 utterance.setup.on_frames(utterance.positions, utterance.searches.frames())
             self.reporter.spot(ended=True)
             hypothesis, end = utterance.words(ended=True), min(end, utterance.end)
-            if is_noise := self._is_noise(utterance, hypothesis.words):
+            if is_noise := self._is_noise(utterance, utterance.weighed() if hypothesis.rejected else hypothesis.words):
                 hypothesis = Hypothesis([])
             utterance.hear_join()
         spoken = hypothesis.words or hypothesis.rejected

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from streamasr.protocol import Final, Speech, Turn
+from streamasr.recognition.recognizer import Recognizer
+from streamasr.settings import Settings
 from streamasr.units import RATE
-from tests.support import AUDIO, fed, of, quiet, speech
+from tests.support import AUDIO, fed, of, quiet, said, speech
 
 HOME = str(Path(__file__).parents[2] / "config/examples/home.gram")
 
@@ -21,6 +23,13 @@ def timed(stream, *parts):
 def test_a_command_with_a_word_more_or_another_word_is_rejected(new_stream, name):
     (final,) = of(Final, fed(new_stream(grammar=HOME), speech(name, pause=2.2)))
     assert (final.reason, final.text) == ("rejected", "")
+
+
+@pytest.mark.parametrize(("name", "obeyed"), [("light", ["turn on the kitchen light"]), ("dont", [])])
+def test_a_false_start_does_not_take_a_commands_first_word_with_it(name, obeyed):
+    audio = np.concatenate([speech("yes", pause=0)[2000:3300] / 20, quiet(0.6), speech(name)])
+    commands = Recognizer(Settings(grammar=HOME))
+    assert said(commands.transcribe(audio)) == obeyed
 
 
 def test_fillers_pass_and_built_in_rules_give_their_values(new_stream):
