@@ -1,5 +1,6 @@
 """An utterance's steady background, and the speech that stands out of it. Bands are (frames, bands) energies."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -27,11 +28,29 @@ class Speech(NamedTuple):
     din: float
 
 
+def merits(loud: np.ndarray) -> np.ndarray:
+    """Return running totals, from zero, of the loud frames less the cost of the others."""
+    return np.cumsum(np.append(0, np.where(loud, 1, -GAP_COST)))
+
+
 def main_extent(loud: np.ndarray) -> slice:
     """Return the stretch that has most loud frames for its gaps, which leaves out a click far from the words."""
-    totals, frames = np.cumsum(np.append(0, np.where(loud, 1, -GAP_COST))), np.arange(loud.size)
+    totals, frames = merits(loud), np.arange(loud.size)
     stop = (totals - np.minimum.accumulate(totals)).argmax()
     return extent((totals[: stop + 1].argmin() <= frames) & (frames < stop))
+
+
+def possible_main_extents(surely: np.ndarray, possibly: np.ndarray) -> set[tuple[int, int]]:
+    """Return every start and stop that `main_extent` may give, if some frames are only possibly loud. The stretch
+    cannot be one that surely gains by growing, nor one that at its best is worse than another at its worst."""
+    least, most, rounding = merits(surely), merits(possibly), 1e-6
+    behind, ahead = least - np.minimum.accumulate(least), np.maximum.accumulate(least[::-1])[::-1] - least
+    firsts, lasts = (np.flatnonzero(possibly & (gain < rounding)).tolist() for gain in (behind[:-1], ahead[1:]))
+    return {
+        (max(0, first - MARGIN_FRAMES), min(surely.size, last + 1 + MARGIN_FRAMES))
+        for first, last in product(firsts, lasts)
+        if most[last + 1] - most[first] > behind.max() - rounding and first <= last
+    }
 
 
 def steady_noise(bands: Floats) -> Floats:

@@ -34,5 +34,11 @@ def with_deltas(cepstra: Floats) -> Floats:
     return np.hstack([cepstra, first := slope(cepstra), slope(first)])
 
 
+def halved(frames: np.ndarray) -> np.ndarray:
+    """Return every second frame, smoothed by its neighbours. Single frames differ much by chance, and a match with
+    templates then takes a quarter of the time."""
+    return (shifted(frames, -1) + 2 * frames + shifted(frames, 1))[::2] / 4
+
+
 def stacked(frames: Floats, reach: int, step: int = 1) -> Floats:
     return np.hstack([shifted(frames, by) for by in range(-reach, reach + 1, step)])

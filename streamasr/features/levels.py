@@ -1,5 +1,6 @@
 """Features relative to an utterance's own loudest moment, and so the same at any gain."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,12 @@ def loudness_threshold(power: np.ndarray) -> float:
 def extent(loud: np.ndarray) -> slice:
     frames = np.flatnonzero(loud) if loud.any() else np.arange(loud.size)
     return slice(max(0, int(frames[0]) - MARGIN_FRAMES), min(loud.size, int(frames[-1]) + 1 + MARGIN_FRAMES))
+
+
+def possible_extents(surely: np.ndarray, possibly: np.ndarray) -> set[tuple[int, int]]:
+    """Return each start and stop that `extent` may give, if some frames are only possibly loud."""
+    inner, outer = extent(surely), extent(possibly)
+    return set(product(range(outer.start, inner.start + 1), range(inner.stop, outer.stop + 1)))
 
 
 def speech_extent(bands: Floats) -> slice:

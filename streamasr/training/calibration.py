@@ -11,22 +11,22 @@ from msgspec.structs import replace
 from streamasr.features.background import speech_in
 from streamasr.features.cepstra import Energies, Recipe
 from streamasr.models.trained.file import Arrays, Limit, Trained, Verification
+from streamasr.models.trained.spectra import spectrum_of
 from streamasr.models.trained.verifier import ARRAYS, References, word_by_word
 from streamasr.training.augmentation import in_noise, in_quiet
 from streamasr.training.examples import Example
 from streamasr.training.plan import PHRASE_KINDS
-from streamasr.training.templates import packed, spectral_recipe, typical_spectra
+from streamasr.training.templates import packed, spectral_recipe, spectrum_in, typical_spectra
 from streamasr.training.trials import fold_repeats, held_out, recognised
 from streamasr.units import Floats
 
 
 class Room(NamedTuple):
-    """Where held-out examples are heard, with noise so far below their peak, and the percentage to be accepted there.
+    """Where held-out examples are heard, with noise so far below their peak.
     Noise changes all distances alike, so the more there is, the greater the `power` of the other phrases'."""
 
     setting: Callable[[Example, np.random.Generator, float], Example]
     noise_db: float
-    accepted: float
     power: float
 
 
@@ -34,13 +34,10 @@ def as_recorded(example: Example, rng: np.random.Generator, noise_db: float) -> 
     return example
 
 
-QUIET = Room(in_quiet, -45, 97, 0.45)
-ROOMS = (
-    QUIET._replace(setting=as_recorded),
-    QUIET,
-    Room(in_noise, -32, 98, 0.7),
-    Room(in_noise, -20, 99.5, 1.0),
-)
+QUIET = Room(in_quiet, -45, 0.45)
+ROOMS = QUIET._replace(setting=as_recorded), QUIET, Room(in_noise, -32, 0.7), Room(in_noise, -20, 1.0)
+ACCEPTED, ENOUGH_TRIALS = 98, 600
+"""The percentage of held-out examples to be accepted in each room. So rare a miss takes many trials to place."""
 DRIFT, DOUBT = 0.05, 0.2
 """Shares that are added to a limit: a voice drifts from one day to the next, and few examples seldom show how far it
 may stray. The second is divided by the root of their number."""
@@ -57,7 +54,7 @@ class Hearing(NamedTuple):
 def spectra_of(recipe: Recipe, examples: Sequence[Example]) -> Spectra:
     found = defaultdict(list)
     for example in examples:
-        found[example.phrase].append(speech_in(Energies(recipe).push(example.audio)).bands)
+        found[example.phrase].append(spectrum_in(recipe, example))
     return found
 
 
@@ -69,7 +66,7 @@ def word_spectra(recipe: Recipe, model: Trained, examples: Sequence[Example]) ->
         if lattice and tuple(span.word for span in lattice.best) == example.words:
             parts = word_by_word(Energies(recipe).push(example.audio), lattice.best)
             for word, speech in zip(example.words, parts, strict=True):
-                found[word].append(speech.bands)
+                found[word].append(spectrum_of(speech))
     return found
 
 
@@ -82,7 +79,7 @@ def hearings(
 ) -> dict[Room, list[Hearing]]:
     """An example whose phrase is all held out is taken for the nearest that is left."""
     rng, found = np.random.default_rng(0), defaultdict(list)
-    for rest, held in held_out(examples, folds):
+    for rest, held in held_out(examples, folds, ENOUGH_TRIALS):
         spectra = words | spectra_of(recipe, rest)
         references = References(recipe, list(spectra), reference_arrays(recipe, spectra))
         for example, room in product(held, ROOMS):
@@ -95,7 +92,7 @@ def hearings(
 def limit_in(room: Room, heard: list[Hearing], taught: bool) -> Limit:
     dins, mismatches = np.transpose(heard)
     margin = 1 + DRIFT + DOUBT / np.sqrt(len(heard))
-    most = np.percentile(mismatches, room.accepted) * margin if taught else np.percentile(mismatches, LET_IN)
+    most = np.percentile(mismatches, ACCEPTED) * margin if taught else np.percentile(mismatches, LET_IN)
     return Limit(float(np.median(dins)), room.power, float(most))
 
 

@@ -1,6 +1,7 @@
 """Trains a model, with cross-validation to choose its kind."""
 
 from collections.abc import Callable, Sequence
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,8 @@ lazy from streamasr.training.trajectories import train_trajectories  # scikit-le
 
 MANY_EXAMPLES, LOOSE_MARGIN = 20, 2.0
 """Free speech varies too much for a tight limit: it may fit this much worse than any example."""
-ROOM_DB = -45.0
+ROOM_DB, ENOUGH_TRIALS = -45.0, 250
+Splits = list[tuple[list[Example], list[Example]]]
 
 
 class Trial(NamedTuple):
@@ -58,11 +60,20 @@ def candidates(examples: Sequence[Example], plan: Plan, commands: bool) -> list[
     return ["dtw", "gmm"] if len(examples) < MANY_EXAMPLES * phrases else ["gmm", "mlp", "dtw"]
 
 
+def tried_out(plan: Plan, splits: Splits, to_beat: float) -> list[Trial]:
+    """Return its trials fold by fold, until it has made as many errors as it had `to_beat`."""
+    trials: list[Trial] = []
+    for rest, held in splits:
+        if sum(trial.errors for trial in trials) < to_beat:
+            trials += try_out(fit(rest, plan), held)
+    return trials
+
+
 def choose(examples: Sequence[Example], plan: Plan, commands: bool, say: Callable[[str], None]) -> Plan:
     plans = [plan._replace(kind=kind).checked() for kind in candidates(examples, plan, commands)]
-    splits, errors = list(held_out(examples, fold_repeats(examples, commands))), []
+    splits, errors = list(held_out(examples, fold_repeats(examples, commands), ENOUGH_TRIALS)), list[int]()
     for tried in plans:
-        trials = [trial for rest, held in splits for trial in try_out(fit(rest, tried), held)]
+        trials = tried_out(tried, splits, min(errors, default=inf))
         errors.append(sum(trial.errors for trial in trials))
         if trials:
             say(f"{tried.kind}: {errors[-1]} errors in {sum(trial.words for trial in trials)} held-out words")

@@ -13,13 +13,13 @@ from streamasr.features.cepstra import Energies, Recipe
 from streamasr.features.dynamics import with_deltas
 from streamasr.features.frames import HOP
 from streamasr.features.levels import Leveller, speech_extent
-from streamasr.language.ngram.arpa import NEVER
+from streamasr.language.ngram.arpa import NEVER, STOP, Entry
 from streamasr.models.trained.emissions import EMISSIONS, gaussians
 from streamasr.models.trained.file import Arrays, Header, Trained
 from streamasr.training.augmentation import varied
 from streamasr.training.baum_welch import Corpus, Counts, Update, baum_welch
 from streamasr.training.examples import Example, choose_recipe, is_connected
-from streamasr.training.kneser_ney import estimate
+from streamasr.training.kneser_ney import Ngram, estimate
 from streamasr.training.plan import Plan
 from streamasr.training.topology import Topology
 from streamasr.training.tying import tie
@@ -30,9 +30,11 @@ lazy from streamasr.training import classifiers  # scikit-learn takes a second t
 FIRST_ROUNDS, SENTENCE_ROUNDS, COMMAND_ROUNDS = (1, 1, 2), (1, 2, 4, 4, 8, 8, 8), (1, 2, 4, 8, 16, 16, 16)
 MONOPHONE_ROUNDS = 1, 1, 1, 1, 2, 2, 4, 4
 """The most Gaussians for each unit, round by round."""
+BREAKING_OFF = -7.0
+"""Before its last word, the most log probability that a command leaves to words that never came next."""
 PAUSE_MARGIN = 4
 """A word may go on for so many frames beyond its audible part."""
-SILENCE_BOOSTS = {"gmm": 1.5, "fuzzy": 1.5, "discrete": 1.5, "mlp": 4.0, "svm": 4.0}
+SILENCE_BOOSTS = {"gmm": 1.5, "fuzzy": 1.5, "discrete": 0.75, "mlp": 3.0, "svm": 3.0}
 """Around commands, a noise that training never heard fits silence too badly. A classifier takes it for a little of
 every unit, and dividing by the priors then favours the rare ones."""
 
@@ -72,14 +74,24 @@ def pauses_around(speech: slice, frames: int) -> np.ndarray:
     return ~np.isin(np.arange(frames), range(speech.start - PAUSE_MARGIN, speech.stop + PAUSE_MARGIN))
 
 
+def bigram_of(examples: Sequence[Example], connected: bool) -> list[list[tuple[Ngram, Entry]]]:
+    """Commands are seldom said in part. Were that as likely as a few examples suggest, noise would hide weak words."""
+    orders = estimate([list(example.words) for example in examples], 2)
+    if not connected:
+        words, pairs = orders
+        unfinished = {word: entry for word, entry in words.items() if (*word, STOP) not in pairs}
+        words |= {word: (chance, min(backoff, BREAKING_OFF)) for word, (chance, backoff) in unfinished.items()}
+    return [[(words, (max(p, 3 * NEVER), b)) for words, (p, b) in order.items()] for order in orders]
+
+
 def first_alignment(examples: Sequence[Example], plan: Plan) -> Alignment:
     """The pauses around commands are held to silence. Left to itself, each word would learn noise in its first and
     last states, and would then be heard in any noise."""
-    recipe, sentences = choose_recipe(examples, plan.features), [list(example.words) for example in examples]
+    recipe = choose_recipe(examples, plan.features)
     centred, heard = is_connected(examples), list(varied(examples))
     bands = [Energies(recipe).push(example.audio) for example in heard]
     speech = [*map(speech_extent, bands)] if centred else speech_of_copies(recipe, examples, heard)
-    pauses = None if centred else np.concatenate([*map(pauses_around, speech, map(len, bands))])
+    pauses = None if centred else np.concatenate([*map(pauses_around, speech, map(len, bands), strict=True)])
     topology = Topology(heard, speech, plan.lexicon)
     features = np.concatenate([with_deltas(cepstra_of(recipe, centred, one)) for one in bands])
     corpus, table = Corpus(features, np.cumsum([0, *map(len, bands)]), topology.chains, pauses), topology.untied()
@@ -96,7 +108,6 @@ def first_alignment(examples: Sequence[Example], plan: Plan) -> Alignment:
     if plan.lexicon:
         table = tie(corpus, counts, contexts, table)
         tying = table[tuple(contexts.T)]
-    ngrams = [[(words, (max(p, 3 * NEVER), b)) for words, (p, b) in order.items()] for order in estimate(sentences, 2)]
     header = Header(
         kind=plan.kind,
         variant=plan.variant,
@@ -104,7 +115,7 @@ def first_alignment(examples: Sequence[Example], plan: Plan) -> Alignment:
         centred=centred,
         names=topology.names,
         dictionary=topology.dictionary,
-        ngrams=ngrams,
+        ngrams=bigram_of(examples, centred),
         phrases=sorted({example.phrase for example in examples}) if plan.kind == "fuzzy" else [],
     )
     return Alignment(header, topology, corpus, counts, table, tying, bands)

@@ -9,7 +9,7 @@ from streamasr.features.background import speech_in
 from streamasr.features.cepstra import Energies, Recipe
 from streamasr.features.intervals import Interval, k_means
 from streamasr.models.trained.file import Header, Trained
-from streamasr.models.trained.spectra import masked
+from streamasr.models.trained.spectra import masked, spectrum_of
 from streamasr.models.trained.templates import adapts, framer, pattern
 from streamasr.models.trained.warp import Templates, warp
 from streamasr.training.augmentation import PAUSE
@@ -17,7 +17,7 @@ from streamasr.training.examples import Example, choose_recipe
 from streamasr.training.plan import Plan
 from streamasr.units import Floats, Ints
 
-MOST_TEMPLATES, OUTLINE_FRAMES, TRIALS = 60, 12, 100
+MOST_TEMPLATES, OUTLINE_FRAMES, TRIALS = 80, 12, 100
 LIFTER, SPECTRAL_COUNT = 12, 10
 INTERVAL_FLOOR = 2e-4
 """Under a lower one, faint bands would widen the intervals."""
@@ -60,6 +60,10 @@ def spectral_recipe(examples: Sequence[Example]) -> Recipe:
     return replace(choose_recipe(examples, "mfcc"), count=SPECTRAL_COUNT, lifter=SPECTRAL_COUNT)
 
 
+def spectrum_in(recipe: Recipe, example: Example) -> Floats:
+    return spectrum_of(speech_in(Energies(recipe).push(example.audio)))
+
+
 def typical_spectra(recipe: Recipe, spectra: list[Floats]) -> list[Floats]:
     return [spectra[index] for index in typical([masked(recipe, one) for one in spectra])]
 
@@ -81,9 +85,7 @@ def frames_of(header: Header, example: Example) -> Floats:
 def templates_of(header: Header, examples: Sequence[Example]) -> list[Floats]:
     """examples: of one phrase."""
     if adapts(header):
-        return typical_spectra(
-            header.recipe, [speech_in(Energies(header.recipe).push(one.audio)).bands for one in examples]
-        )
+        return typical_spectra(header.recipe, [spectrum_in(header.recipe, one) for one in examples])
     patterns = [pattern(header, frames_of(header, one))[0] for one in examples]
     return [patterns[index] for index in typical(patterns)]
 
@@ -101,7 +103,7 @@ def train_templates(examples: Sequence[Example], plan: Plan) -> Trained:
     )
     membership = CRISP
     if plan.kind == "fuzzy-dtw":
-        frames = masked(header.recipe, features) if adapts(header) else features
+        frames = masked(header.recipe, features).copy() if adapts(header) else features
         templates = Templates(frames.T.copy(), bounds, slope_limited=plan.variant == "slope-limited")
         membership = choose_membership(np.split(frames, bounds[1:-1]), owners, templates)
     arrays = {"features": features, "bounds": bounds, "owners": owners}

@@ -11,7 +11,7 @@ from streamasr.models.trained.model import ready
 from streamasr.search.lattice import Lattice
 from streamasr.training.examples import Example
 
-FOLDS, ENOUGH_TRIALS = 5, 250
+FOLDS = 5
 
 
 def fold_repeats(examples: Sequence[Example], commands: bool) -> np.ndarray:
@@ -24,12 +24,14 @@ def fold_repeats(examples: Sequence[Example], commands: bool) -> np.ndarray:
     return np.where(lone, -1, np.argsort(order) % FOLDS)
 
 
-def held_out(examples: Sequence[Example], folds: np.ndarray) -> Iterator[tuple[list[Example], list[Example]]]:
-    """Yield the examples to train on and those to try, fold by fold until there have been enough."""
+def held_out(
+    examples: Sequence[Example], folds: np.ndarray, enough: int
+) -> Iterator[tuple[list[Example], list[Example]]]:
+    """Yield the examples to train on and those to try, fold by fold until there have been `enough`."""
     count = 0
     for fold in np.unique(folds[folds >= 0]):
-        if count < ENOUGH_TRIALS:
-            held = np.random.default_rng(0).permutation(np.flatnonzero(folds == fold))[:ENOUGH_TRIALS]
+        if count < enough:
+            held = np.random.default_rng(0).permutation(np.flatnonzero(folds == fold))[:enough]
             count += held.size
             yield [examples[at] for at in np.setdiff1d(np.arange(len(examples)), held)], [examples[at] for at in held]
 

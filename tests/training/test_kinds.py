@@ -12,7 +12,7 @@ from streamasr.protocol import Final, Partial
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.settings import Settings
 from streamasr.training import classifiers, trajectories
-from streamasr.training.choice import fit, train
+from streamasr.training.choice import choose, fit, train
 from streamasr.training.plan import Plan
 from tests.support import AUDIO, encode, fed, of, pcm, quiet, said, streamasr
 from tests.training.commands import COMMANDS, examples, spoken_at
@@ -63,6 +63,12 @@ def test_models_stored_in_format_1_still_work(kind):
         Final, live(Path(__file__).parent / f"format1/{kind}.model", spoken_at("sleep", 1), quiet(1), AUDIO, quiet(1))
     )
     assert said(finals) == ["go to sleep"]
+
+
+def test_a_kind_is_not_tried_once_it_cannot_win():
+    said = []
+    assert choose(examples(), Plan(), True, said.append).kind == "dtw"
+    assert said[:-1] == ["dtw: 0 errors in 25 held-out words"]
 
 
 def test_a_word_is_not_certain_under_a_wide_bound(tmp_path):

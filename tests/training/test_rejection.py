@@ -56,6 +56,7 @@ def test_commands_that_were_taught_apart_are_accepted_together(tmp_path):
 def test_a_verifier_that_does_not_fit_together_is_refused(tmp_path):
     header, arrays = model = trained("dtw")
     fewer = replace(header, verification=replace(header.verification, names=["yes"]))
-    for damaged in model._replace(header=fewer), model._replace(arrays=arrays | {"verifier_bounds": arrays["owners"]}):
+    changes = {"verifier_bounds": arrays["owners"]}, {"verifier_spectra": -arrays["verifier_spectra"]}
+    for damaged in model._replace(header=fewer), *(model._replace(arrays=arrays | change) for change in changes):
         with pytest.raises(StreamasrError, match="is damaged"):
             hearing(tmp_path, damaged)

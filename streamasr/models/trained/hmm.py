@@ -22,7 +22,7 @@ from streamasr.models.trained.emissions import CONTEXT, EMISSIONS
 from streamasr.models.trained.file import Header, Trained
 from streamasr.models.trained.phrases import PHRASE_TIMING, Match, PhraseDecoder, Taught
 from streamasr.search.lattice import Lattice
-from streamasr.search.pruning import Pruning
+from streamasr.search.pruning import OTHER_WORDS_AT_BOUNDARIES, Pruning
 from streamasr.search.space import Space
 from streamasr.search.viterbi import Viterbi
 from streamasr.units import Floats
@@ -37,6 +37,8 @@ BACKGROUND_COSTS = {"gmm": 0.45, "fuzzy": 0.45, "discrete": 0.9, "mlp": 0.9, "sv
 SLOWEST_STATE = 6
 """Frames for each state, beyond which longer speech no longer dilutes a phrase's mismatch."""
 REACH = 4 + CONTEXT
+COMMAND_PRUNING = PRUNING._replace(rivals=OTHER_WORDS_AT_BOUNDARIES)
+"""Inside a command, rivals differ only by words that a pause was taken for, and those would swell every lattice."""
 
 
 def left_to_right(units: list[int], stays: list[float], scale: float) -> Hmm:
@@ -97,9 +99,9 @@ class TrainedHmm(FramewiseModel):
         if self.score(np.zeros((1, header.recipe.count), np.float32)).shape != (1, *arrays["stays"].shape):
             raise ValueError("its scores do not match its units")
         self._phones = tied_phones(header.names, arrays["tying"], arrays["stays"], float(self._scale))
-        self.head = Head(
-            self.vocabulary, PRUNING, REJECTION._replace(max_mismatch=header.tolerance or inf), MismatchViterbi
-        )
+        pruning = PRUNING if header.centred else COMMAND_PRUNING
+        rejection = REJECTION._replace(max_mismatch=header.tolerance or inf)
+        self.head = Head(self.vocabulary, pruning, rejection, MismatchViterbi)
 
     def score(self, cepstra: Floats) -> Floats:
         scores = self._emissions(with_deltas(cepstra)) * self._scale
@@ -134,7 +136,7 @@ class FuzzyHmm(TrainedHmm):
         self._chains = [Chain.of(sentence_graph(phones, words)[0]) for words in sentences]
         self.head = self.head._replace(decoder=partial(PhraseDecoder, self._match))
 
-    def _match(self, scores: Floats, _: bool) -> Match:
+    def _match(self, scores: Floats) -> Match:
         possibility, plain = self._header.variant == "possibility", scores / self._scale
         found = self._scale * np.array([best_path_score(chain, plain, possibility) for chain in self._chains])
         speech = np.flatnonzero(scores.argmax(axis=1) != SILENCE)

@@ -13,19 +13,12 @@ from streamasr.models.trained.trajectory import TrajectoryModel
 from streamasr.models.trained.verified import Verified
 from streamasr.models.trained.verifier import Verifier
 
-COMMAND_BEAM = 45.0
-"""A command is told from silence late, by when the usual beam has lost it. Commands have so few states that a wide
-one costs little."""
-
 
 def of_its_kind(model: Trained) -> TemplateModel | TrajectoryModel | TrainedHmm:
     if model.header.kind in TEMPLATE_KINDS:
         return TemplateModel(model)
     if model.header.kind == "trajectory":
-        tracks = TrajectoryModel(model)
-        if model.header.version > 1 and not model.header.centred:
-            tracks.head = tracks.head._replace(pruning=tracks.head.pruning._replace(beam=COMMAND_BEAM))
-        return tracks
+        return TrajectoryModel(model)
     return FuzzyHmm(model) if model.header.kind == "fuzzy" else TrainedHmm(model)
 
 

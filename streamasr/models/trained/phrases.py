@@ -54,18 +54,18 @@ class Taught:
 
 
 class Match(NamedTuple):
-    """A log score for each phrase, and the frames in which it was said."""
+    """A log score for each phrase, and the frames in which it was said. `is_certain` takes long to answer."""
 
     scores: np.ndarray
     extent: slice
     mismatch: float
-    certain: bool | None = None
+    is_certain: Callable[[], bool] | None = None
 
 
 class PhraseDecoder:
-    """A Decoder that matches the utterance as a whole. `match` takes its frames, and whether it has ended."""
+    """A Decoder that matches the utterance as a whole. `match` takes its frames."""
 
-    def __init__(self, match: Callable[[Floats, bool], Match], space: Space, pruning: Pruning) -> None:
+    def __init__(self, match: Callable[[Floats], Match], space: Space, pruning: Pruning) -> None:
         self.pruning, self.settled_frames, self.active = pruning, 0, len(space.spellings)
         self._match, self._phrases = remembering(match), space.spellings
         self._frames: Floats = np.zeros((0, 0), np.float32)
@@ -89,7 +89,7 @@ class PhraseDecoder:
     def _lattice(self, ended: bool) -> Lattice | None:
         if not len(self._frames):
             return None
-        match = self._match(self._frames, ended) if len(self._frames) <= LONGEST_FRAMES else None
+        match = self._match(self._frames) if len(self._frames) <= LONGEST_FRAMES else None
         if not match or match.scores.max() == -np.inf:
             return replace(Lattice.from_sentences([([], 0.0)]), mismatch=np.inf)
         sentences = []
@@ -98,4 +98,5 @@ class PhraseDecoder:
             edges = np.linspace(match.extent.start, match.extent.stop, len(words) + 1).round().astype(int).tolist()
             spans = [Span(0, word, first, end - 1) for word, (first, end) in zip(words, pairwise(edges), strict=True)]
             sentences.append((spans, float(match.scores[phrase])))
-        return replace(Lattice.from_sentences(sentences), mismatch=match.mismatch, certain=match.certain)
+        certain = match.is_certain() if ended and match.is_certain else None
+        return replace(Lattice.from_sentences(sentences), mismatch=match.mismatch, certain=certain)

@@ -1,23 +1,22 @@
 """Template matching: crisp, fuzzy, and with intervals."""
 
-from functools import partial
-from itertools import product
+from functools import cache, partial
 from math import inf
 
 import numpy as np
 
-from streamasr.features.background import speech_in
+from streamasr.features.background import main_extent, possible_main_extents, speech_in
 from streamasr.features.cepstra import FULL_SCALE, cepstra, energies
-from streamasr.features.dynamics import slope
+from streamasr.features.dynamics import halved, slope
 from streamasr.features.frames import Framer
 from streamasr.features.intervals import Interval, band_energies, interval_cepstra, linear
-from streamasr.features.levels import Leveller, extent, loudness_threshold, speech_extent
+from streamasr.features.levels import Leveller, extent, loudness_threshold, possible_extents, speech_extent
 from streamasr.language.vocabulary import LanguageSettings
 from streamasr.models.framewise import PRUNING, REJECTION, FramewiseModel, Stages, Unnormalised
 from streamasr.models.model import Head
 from streamasr.models.trained.file import Header, Trained
 from streamasr.models.trained.phrases import PHRASE_TIMING, Match, PhraseDecoder, Taught
-from streamasr.models.trained.spectra import check_templates, masked
+from streamasr.models.trained.spectra import check_energies, check_templates, under_one_mask
 from streamasr.models.trained.warp import Templates, warp
 from streamasr.units import Floats
 
@@ -40,6 +39,11 @@ def adapts(header: Header) -> bool:
     return header.version > 1 and mel_cepstra and header.kind != "interval"
 
 
+def stretch(header: Header, features: np.ndarray, speech: slice) -> np.ndarray:
+    """Return what is matched of these frames. Bounds take several matches, so intervals have fewer frames."""
+    return halved(features[speech]) if header.kind == "interval" and header.version > 1 else features[speech]
+
+
 def pattern(header: Header, frames: Floats) -> tuple[Floats, slice]:
     """Return the features of the speech in `frames`, and where it is."""
     if header.variant == "time-domain":  # The envelopes of the signal and of its differences.
@@ -51,8 +55,9 @@ def pattern(header: Header, frames: Floats) -> tuple[Floats, slice]:
     else:
         bands = bands_of(header, frames)
         found = Leveller(header.recipe).apply(bands, bands)
-    speech = speech_extent(bands)
-    return np.hstack([found, np.float32(SLOPE_WEIGHT) * slope(found)])[speech], speech
+    power = bands.mean(axis=1)
+    speech = (extent if header.version == 1 else main_extent)(power >= loudness_threshold(power))
+    return stretch(header, np.hstack([found, np.float32(SLOPE_WEIGHT) * slope(found)]), speech), speech
 
 
 def interval_pattern(header: Header, lower: np.ndarray, upper: np.ndarray) -> Interval:
@@ -77,7 +82,8 @@ class TemplateModel(FramewiseModel):
         check_templates(
             features, bounds, self._owners, (len(header.phrases), header.recipe.bands if adapts(header) else width)
         )
-        self._spectra = features
+        if adapts(header):
+            check_energies(features)
         self._header, (tolerance, limit) = header, arrays["membership"].tolist()
         self._templates = Templates(
             features.T.copy(), bounds.astype(np.int32), tolerance, limit, header.variant == "slope-limited"
@@ -103,22 +109,21 @@ class TemplateModel(FramewiseModel):
         if not adapts(self._header):
             return self._templates, *pattern(self._header, frames)
         speech = speech_in(bands_of(self._header, frames))
-        taught, heard = (masked(self._header.recipe, bands, speech.mask) for bands in (self._spectra, speech.bands))
-        return self._templates._replace(features=taught.T.copy()), heard, speech.extent
+        return *under_one_mask(self._header.recipe, self._templates, speech), speech.extent
 
-    def _match(self, frames: Floats, ended: bool) -> Match:
+    def _match(self, frames: Floats) -> Match:
         """A word that was not taught is far from its nearest phrase, and not much further from the others."""
         templates, features, speech = self._compared(frames)
         found = self.distances(templates, features, np.zeros_like(features)) + 1e-6
         if (best := found.min()) == inf:
             return Match(-found, speech, inf)
         others = np.sort(found[found < inf])[1:]
-        certain = self._is_certain(frames, int(found.argmin())) if ended and self._header.kind == "interval" else None
+        is_certain = cache(partial(self._is_certain, frames, int(found.argmin())))
         return Match(
             -SHARPNESS * found / best,
             speech,
             float(best / np.sqrt(others.mean() if others.size else best)),
-            certain,
+            is_certain if self._header.kind == "interval" else None,
         )
 
     def _is_certain(self, frames: Floats, phrase: int) -> bool:
@@ -127,13 +132,12 @@ class TemplateModel(FramewiseModel):
         lower, upper = band_energies(recipe, frames, self._header.bound / FULL_SCALE)
         least, most = lower.mean(axis=1), upper.mean(axis=1)
         surely, possibly = least >= loudness_threshold(most), most >= loudness_threshold(least)
-        inner, outer = extent(surely), extent(possibly)
-        extents = list(product(range(outer.start, inner.start + 1), range(inner.stop, outer.stop + 1)))
+        extents = (possible_extents if self._header.version == 1 else possible_main_extents)(surely, possibly)
         if not surely.any() or len(extents) > MOST_EXTENTS:
             return False
         features = interval_pattern(self._header, lower, upper)
         for start, stop in extents:
-            middle, radius = (part[start:stop] for part in features)
+            middle, radius = (stretch(self._header, part, slice(start, stop)) for part in features)
             greatest, smallest = (self.distances(self._templates, middle, slack) for slack in (radius, -radius))
             if greatest[phrase] >= np.delete(smallest, phrase).min(initial=inf):
                 return False

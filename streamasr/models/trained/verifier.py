@@ -13,7 +13,7 @@ import numpy as np
 from streamasr.features.background import Speech, background, speech_in
 from streamasr.features.cepstra import Recipe
 from streamasr.models.trained.file import Arrays, Verification
-from streamasr.models.trained.spectra import check_templates, masked
+from streamasr.models.trained.spectra import check_energies, check_templates, under_one_mask
 from streamasr.models.trained.warp import Templates, warp
 from streamasr.search.lattice import Span
 from streamasr.units import Floats
@@ -44,16 +44,17 @@ class References:
     """The templates of some phrases and words."""
 
     def __init__(self, recipe: Recipe, names: Sequence[str], arrays: Arrays) -> None:
-        self._recipe, (self._spectra, bounds, owners) = recipe, (arrays[name] for name in ARRAYS)
+        self._recipe, (spectra, bounds, owners) = recipe, (arrays[name] for name in ARRAYS)
         if recipe.transform == "lpc":
             raise ValueError("its verifier has no mel bands")
-        check_templates(self._spectra, bounds, owners, (len(names), recipe.bands))
-        self._bounds = bounds.astype(np.int32)
+        check_templates(spectra, bounds, owners, (len(names), recipe.bands))
+        check_energies(spectra)
+        self._spectra = Templates(spectra.T.copy(), bounds.astype(np.int32))
         self._owned = {name: np.flatnonzero(owners == owner) for owner, name in enumerate(names)}
 
     def distances(self, speech: Speech) -> dict[str, Distances]:
-        taught, heard = (masked(self._recipe, bands, speech.mask) for bands in (self._spectra, speech.bands))
-        each = warp(Templates(taught.T.copy(), self._bounds), heard, np.zeros_like(heard)) + 1e-6
+        taught, heard = under_one_mask(self._recipe, self._spectra, speech)
+        each = warp(taught, heard, np.zeros_like(heard)) + 1e-6
         found = np.array([np.sort(each[own])[: ceil(NEAREST_SHARE * own.size)].mean() for own in self._owned.values()])
         others = (found.sum() - found) / (found.size - 1) if found.size > 1 else found
         return dict(zip(self._owned, map(Distances, found.tolist(), others.tolist(), strict=True), strict=True))
