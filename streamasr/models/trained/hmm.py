@@ -21,6 +21,7 @@ from streamasr.models.trained.choquet import Chain, best_path_score
 from streamasr.models.trained.emissions import CONTEXT, EMISSIONS
 from streamasr.models.trained.file import Header, Trained
 from streamasr.models.trained.phrases import PHRASE_TIMING, Match, PhraseDecoder, Taught
+from streamasr.models.trained.repeats import resuming
 from streamasr.search.lattice import Lattice
 from streamasr.search.pruning import OTHER_WORDS_AT_BOUNDARIES, Pruning
 from streamasr.search.space import Space
@@ -114,7 +115,7 @@ class TrainedHmm(FramewiseModel):
 
     def stages(self) -> Stages:
         recipe = self._header.recipe
-        return Stages(Energies(recipe), Leveller(recipe, self._header.centred), self.score, REACH)
+        return Stages(Energies(recipe), Leveller(recipe, self._header.centred), resuming(self.score, REACH), REACH)
 
     def vocabulary(self, settings: LanguageSettings) -> Vocabulary:
         header = self._header

@@ -1,4 +1,5 @@
-"""Spares a match with templates when the frames have not changed. An utterance is read several times for each pass."""
+"""Spares the work on frames that have not changed. Each pass goes over a short utterance from its start, and the
+result is read several times."""
 
 from collections.abc import Callable
 
@@ -17,3 +18,19 @@ def remembering[*A, R](compute: Callable[[Floats, *A], R]) -> Callable[[Floats, 
         return last[0][2]
 
     return remembered
+
+
+def resuming(encode: Callable[[Floats], Floats], reach: int) -> Callable[[Floats], Floats]:
+    """Return `encode`, which now keeps its rows while the frames only grow. Each depends on `reach` either way."""
+    last: list[tuple[Floats, Floats]] = []
+
+    def resumed(frames: Floats) -> Floats:
+        before, rows = last[0] if last else (frames[:0], frames[:0])
+        if (kept := len(before) - reach) > reach and np.array_equal(before, frames[: len(before)]):
+            rows = np.concatenate([rows[:kept], encode(frames[kept - reach :])[reach:]])
+        else:
+            rows = encode(frames)
+        last[:] = [(frames, rows)]
+        return rows
+
+    return resumed

@@ -15,6 +15,7 @@ from streamasr.models.model import Head
 from streamasr.models.trained.emissions import layers, standardised
 from streamasr.models.trained.file import Arrays, Trained
 from streamasr.models.trained.phrases import Taught
+from streamasr.models.trained.repeats import resuming
 from streamasr.models.trained.tracks import Segments
 from streamasr.models.trained.trajectory_decoder import TrajectoryDecoder
 from streamasr.search.graph import NONE
@@ -83,7 +84,7 @@ class TrajectoryModel(FramewiseModel):
 
     def stages(self) -> Stages:
         recipe = self._header.recipe
-        return Stages(Energies(recipe), Leveller(recipe, self._header.centred), self.features, REACH)
+        return Stages(Energies(recipe), Leveller(recipe, self._header.centred), resuming(self.features, REACH), REACH)
 
     def vocabulary(self, settings: LanguageSettings) -> Taught:
         return Taught([" ", *(f" {name}" for name in self._header.names[1:])], settings)
