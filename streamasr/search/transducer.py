@@ -25,17 +25,23 @@ from streamasr.units import Floats, Ints
 
 MOST_LABELS, MEMO_SIZE = 10, 256
 """How many labels one frame may have, and how many of the predictor's states are kept."""
-NEVER = -1e4
+NEVER, ZERO = -1e4, ord("0")
+STUTTER_FRAMES = 2
 
 
 class Scoring(NamedTuple):
     """By plain probabilities, skipping words wins: blanks are few and sure, and a word's chance is shared among its
     durations and spellings. So a step is refunded the cost of its likeliest duration, and the `label_refund` share of
-    that of its likeliest label. A label earns `label_bonus`. Tokens merge on their last `merged_labels`."""
+    that of its likeliest label. A label earns `label_bonus`. Tokens merge on their last `merged_labels`.
+
+    The model cannot count what it writes within a frame, and may go round a word many times there. So a label that
+    comes again sooner than anyone could say it pays `stutter_cost`, unless it is a figure's zero.
+    """
 
     label_refund: float = 0.6
     label_bonus: float = 0.2
     merged_labels: int = 3
+    stutter_cost: float = 1.0
 
 
 class Predictor(NamedTuple):
@@ -84,6 +90,13 @@ def labelled(links: np.ndarray, link: int, back: int) -> int:
         back -= links[link].label != NONE
         link = links[link].previous
     return link
+
+
+@inner
+def written_since(links: np.ndarray, link: int, label: int, frame: int) -> bool:
+    while link != ORIGIN and links[link].frame >= frame and links[link].label != label:
+        link = links[link].previous
+    return link != ORIGIN and links[link].frame >= frame
 
 
 @inner
@@ -153,7 +166,9 @@ def expand(
         node, history, match, recent = token["node"], token["history"], token["match"], token["recent"]
         if label != network.blank:
             weight, (node, history, match, _) = spell(language, (node, history, match, 0), label)
-            weight += scoring.label_bonus
+            again = written_since(frontier.links, token["link"], label, frame - STUTTER_FRAMES)
+            is_zero = language.letters[language.starts[label]] == ZERO
+            weight += scoring.label_bonus - scoring.stutter_cost * (again and not is_zero)
             written, least, recent = label, shortest, (earlier * 1_000_003 + label + 1) & 0x7FFFFFFF
         for index, duration in enumerate(network.durations):
             score = token["score"] + scores[label] + scores[labels + index] + weight + refund

@@ -40,7 +40,9 @@ def stream(recognizer, tmp_path):
 
 def greedy(model, frames):
     space = model.head.vocabulary(LanguageSettings()).anything()
-    search = TransducerSearch(model.network, model.written, space, Pruning(max_active=1), Scoring(0, 0))
+    search = TransducerSearch(
+        model.network, model.written, space, Pruning(max_active=1), Scoring(0, 0, stutter_cost=0.0)
+    )
     search.advance(frames, 0)
     return " ".join(span.written for span in search.ended().best)
 
@@ -176,3 +178,9 @@ def test_wyoming_clients_are_told_the_languages_and_may_ask_for_one(recognizer, 
         languages, transcript = asyncio.run(converse(daemon.status["wyoming"]))
     assert {"de", "en", "ru"} < set(languages)
     assert (transcript["language"], transcript["text"][:4]) == ("ru", "Спас")
+
+
+@pytest.mark.parametrize("digits", ["77144", "64447744"])
+def test_a_digit_is_written_as_often_as_it_was_said(recognizer, digits):
+    (final,) = recognizer.transcribe(speech(f"code_{digits}"))
+    assert "".join(filter(str.isdigit, final.text)) == digits

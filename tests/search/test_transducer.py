@@ -68,7 +68,7 @@ def words(spans):
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("bonus", [0, 4.8])
 def test_the_unpruned_search_equals_brute_force(seed, bonus):
-    (network, frames), scoring = generated(seed, 5, [1, 2]), Scoring(merged_labels=9)
+    (network, frames), scoring = generated(seed, 5, [1, 2]), Scoring(merged_labels=9, stutter_cost=0.0)
     hot = {"hotwords": compile_hotwords([Phrase("b a", "", 2)])} if bonus else {}
     search = search_of(network, Pruning(lattice_beam=50.0), scoring, **hot)
     search.advance(frames, 2)
