@@ -32,7 +32,7 @@ def write_command(grammar: Acceptor, rules: Rules, words: list[Word], count: int
         if name == NUMBER:
             values.append(number_value(spoken[where]))
         else:
-            *forms, last = (word.written or word.word for word in words[where])
+            *forms, last = (word.written for word in words[where])
             text = rewritten(words[where], [*forms, last.rstrip(".,")])
             match.written[where] = write_marked(rules, text, opens=False)
             values.append(text_of(match.written[where]))

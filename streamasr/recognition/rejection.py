@@ -9,7 +9,7 @@ from streamasr.language.grammar.acceptor import FINISH, Acceptor
 from streamasr.models.model import Rejection
 from streamasr.protocol import Word
 from streamasr.recognition.hypothesis import Hypothesis
-from streamasr.text.readings import FIGURES
+from streamasr.text.figures import FIGURES
 from streamasr.text.sounds import are_homophones
 from streamasr.text.spoken import folded
 

@@ -24,7 +24,8 @@ from streamasr.search.lattice import POSTERIOR_SCALE, Lattice, Span
 from streamasr.search.pruning import Pruning
 from streamasr.search.space import Decoder, Earlier
 from streamasr.text.english.spelled import parted
-from streamasr.text.readings import FIGURES, as_said, unfused
+from streamasr.text.figures import FIGURES, unfused, with_times
+from streamasr.text.readings import as_said
 from streamasr.units import RATE, Floats, samples
 
 LAST_SETTLED = MAX_LENGTH - samples(3000)
@@ -245,6 +246,8 @@ class Utterance:
     def as_said(self, words: list[Word]) -> list[Word]:
         """Return them with no figures where the language has none in `Word.word`."""
         words = list(unfused(words))
+        if self.language == "en":
+            words = list(with_times(words))
         if self.language == "en" and not self.setup.grammar:
             words = list(parted(words))
         if not any(FIGURES.search(word.written) for word in words):

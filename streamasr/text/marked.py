@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from streamasr.protocol import Word
 from streamasr.text.english.numbers import goes_on
+from streamasr.text.figures import figures_in, stands_for
 from streamasr.text.rules import Rules
 from streamasr.text.tokens import STOP, Token, capitalised
 
@@ -14,15 +15,17 @@ MAX_PAUSE, TAIL_WORDS = 5.0, 6
 """After a longer pause, a new sentence begins. So many words of the utterance before are written again, or more."""
 
 
+def token_of(word: str, at: int, part: dict[str, str]) -> Token:
+    form = word if stands_for(part["form"], word) else part["form"] or word
+    return Token(word, at, at + 1, form=form, mark=part["mark"], hyphen=bool(part["hyphen"]))
+
+
 def write_marked(rules: Rules, words: list[Word], opens: bool = True, pause: int = 0) -> list[str]:
     """Return an entry for each word. opens: they begin a sentence. pause: how many are of an earlier utterance."""
     parts = [match.groupdict() for word in words if (match := PARTS.fullmatch(word.written))]
-    heard = [
-        Token(word.word, at, at + 1, form=part["form"] or word.word, mark=part["mark"], hyphen=bool(part["hyphen"]))
-        for at, (word, part) in enumerate(zip(words, parts, strict=True))
-    ]
+    heard = [token_of(word.word, at, part) for at, (word, part) in enumerate(zip(words, parts, strict=True))]
     written, last = [""] * len(words), -1
-    for token in rules.apply(heard, pause):
+    for token in rules.apply(heard, pause, figures_in(words, [part["form"] for part in parts])):
         text = token.text if token.fixed else token.form
         if not (token.fixed or rules.settings.capitals):
             text = text.lower()

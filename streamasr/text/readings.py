@@ -9,16 +9,14 @@ from num2words import CONVERTER_CLASSES, num2words
 
 from streamasr.protocol import Word
 from streamasr.text.english.numerals import SCALES
+from streamasr.text.figures import FIGURES, compounds, in_strings
 from streamasr.text.spoken import WORD, folded
 
-FIGURES = re.compile("[0-9%$€£]")
 EDGES = re.compile(r"(?P<opening>[-¿¡]*)(?P<figure>.*?)(?P<mark>[ .,?!:-]*)", re.DOTALL)
 PIECE = re.compile(
     r"(?P<time>(?<!\d)(?:0?[1-9]|1[0-2]):\d\d)|(?P<ordinal>\d{1,12})(?:st|nd|rd|th)\b|(?P<decade>\d{1,3}0)'?s\b"
     r"|(?P<whole>\d{1,3}(?:,\d{3})+|\d+)|\.(?P<decimals>\d+)|(?P<letters>[^\W\d_]+(?:'[^\W\d_]+)?)|(?P<sign>[%°])"
 )
-GROUPS = re.compile(r"(?:-?\d+ ){2}-?\d+[.,?!]?")
-FUSED = re.compile(r"(\S+\.[a-z]{2,3})(slash|colon)([.,?!]?)")
 CURRENCIES = {"$": ("dollar", "cents"), "€": ("euro", "cents"), "£": ("pound", "pence")}
 SIGNS = {"%": ["percent", "per cent"], "°": ["degrees"]}
 BEFORE_MINUS = re.compile("|to|of|is|was|are|were|at|by|and|or|be|about|around|from|equals")
@@ -98,12 +96,6 @@ def has_reading(figure: str) -> bool:
     return not rest or (rest in CURRENCIES and not re.search(r"[^\W\d]", figure))
 
 
-def in_strings(words: Sequence[Word]) -> set[int]:
-    """Return the places of groups of digits that come three or more in a row, as in a telephone number."""
-    threes = (range(at, at + 3) for at in range(len(words) - 2))
-    return {at for three in threes if GROUPS.fullmatch(" ".join(words[at].written for at in three)) for at in three}
-
-
 def divided(word: Word, spoken: str, opening: str, mark: str) -> Iterator[Word]:
     """Share a word's time out among those `spoken`."""
     parts, letters = spoken.split(), re.findall(r"[^\W\d_]+", word.written)
@@ -113,6 +105,13 @@ def divided(word: Word, spoken: str, opening: str, mark: str) -> Iterator[Word]:
         yield Word(part, word.start + at * step, word.start + (at + 1) * step, word.confidence, written)
 
 
+def under_one_figure(parts: list[Word], figure: str, mark: str) -> list[Word]:
+    """The first is written as the figure, and the rest as nothing."""
+    written = [figure, *[""] * (len(parts) - 1)]
+    written[-1] += mark
+    return [replace(part, written=text) for part, text in zip(parts, written, strict=True)]
+
+
 def as_said(
     words: Sequence[Word], language: str, hint: Sequence[str] = (), known: Set[str] = frozenset()
 ) -> list[Word]:
@@ -120,21 +119,16 @@ def as_said(
     words. hint: what a search that could write no digits made of the same speech, which tells how each was said.
     known: a grammar's words, which are preferred where the hint does not tell."""
     heard, result, unit = f" {folded(' '.join(hint))} ", list[Word](), ""
-    strings = in_strings(words)
+    strings, compound = in_strings(words), compounds(words) if language == "en" else set()
     for at, (word, following) in enumerate(zip(words, [*words[1:], None], strict=False)):
         if not (unit or FIGURES.search(word.written)) or not (edges := EDGES.fullmatch(word.written)):
             result.append(word)
             continue
         opening, figure, mark = edges.groups()
-        in_range = figure[:1] in CURRENCIES and following and re.match(r"-\d", following.written)
-        if (
-            language == "en"
-            and not unit
-            and (in_range or not has_reading(figure) or (opening == "-" and result and FIGURES.search(result[-1].word)))
-        ):
+        if language == "en" and not unit and not has_reading(figure):
             result.append(replace(word, word=figure.lower()))
             continue
-        if unit:
+        if is_part := bool(unit):
             ways, unit = [f"{word.word} {unit}s"], ""
         elif language != "en":
             ways = in_language(figure, language)
@@ -142,15 +136,19 @@ def as_said(
             ways, unit = readings(figure[1:], quantity=True), CURRENCIES[figure[0]][0]
         else:
             ways = readings(figure, at in strings)
-        if language == "en" and opening == "-":
+        if language == "en" and opening == "-" and at not in compound:
             sure = BEFORE_MINUS.fullmatch(result[-1].word if result else "")
             signed = [f"{sign} {way}" for sign in ("minus", "negative") for way in ways]
             if sure or any(f" {way} " in heard for way in signed):
-                ways, opening = signed, ""
+                ways, opening, is_part = signed, "", True
         likeliest = next((way for way in ways if set(folded(way).split()) <= known), ways[0])
         spoken = max((way for way in ways if f" {folded(way)} " in heard), key=len, default=likeliest)
-        kept = language != "en" and spoken == ways[0]
-        result += [replace(word, word=spoken)] if kept else divided(word, spoken, opening, mark)
+        if language != "en" and spoken == ways[0]:
+            result.append(replace(word, word=spoken))
+        else:
+            parts = list(divided(word, spoken, opening, mark))
+            intact = language == "en" and not (is_part or unit) and FIGURES.search(figure)
+            result += under_one_figure(parts, opening + figure, mark) if intact else parts
     return result
 
 
@@ -159,14 +157,3 @@ def in_language(figure: str, language: str) -> list[str]:
     if not re.fullmatch(r"\d{1,15}", figure):
         return [figure.lower()]
     return [figure, *(said(int(figure), language=code) for code in (language, "en") if code in CONVERTER_CLASSES)]
-
-
-def unfused(words: list[Word]) -> Iterator[Word]:
-    """A model may write the name of a sign on to an address, as in "example.comslash"."""
-    for word in words:
-        if fused := FUSED.fullmatch(word.written):
-            middle, (address, sign, mark) = (word.start + word.end) / 2, fused.groups()
-            yield replace(word, word=word.word.removesuffix(sign), end=middle, written=address)
-            yield replace(word, word=sign, start=middle, written=sign + mark)
-        else:
-            yield word

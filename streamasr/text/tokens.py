@@ -35,9 +35,26 @@ class Token(NamedTuple):
         return ("*" if self.fixed else self.form) + self.mark
 
 
+class Figure(NamedTuple):
+    """What a model wrote in digits for these words."""
+
+    text: str
+    words: range
+
+
 def merged(tokens: Sequence[Token], text: str, fixed: bool = False) -> Token:
     """Return one token in place of several. The marks between them vanish."""
     return Token(text, tokens[0].first, tokens[-1].end, fixed, text, tokens[-1].mark, tokens[0].hyphen)
+
+
+def with_figures(tokens: Sequence[Token], figures: Sequence[Figure]) -> list[Token]:
+    """Put back each of the figures whose words no rule has written."""
+    written, unwritten = list(tokens), {token.first: at for at, token in enumerate(tokens) if token.word[:1].isalpha()}
+    for text, words in reversed(figures):
+        if all(word in unwritten for word in words):
+            where = slice(unwritten[words[0]], unwritten[words[-1]] + 1)
+            written[where] = [merged(tokens[where], text, fixed=True)]
+    return written
 
 
 def without(tokens: Sequence[Token], unwanted: Container[int]) -> list[Token]:

@@ -5,13 +5,14 @@ from text_to_num import text2num
 
 from streamasr.protocol import Word
 from streamasr.text.continued import text_of
+from streamasr.text.figures import unfused, with_times
 from streamasr.text.marked import write_marked
-from streamasr.text.readings import as_said, unfused
+from streamasr.text.readings import as_said
 from streamasr.text.rules import Rules, TextSettings
 
 
 def modelled(text):
-    return [Word(word.strip(".,?").lower(), at, at + 1, 0.9, word) for at, word in enumerate(text.split())]
+    return [Word(word.strip(".,?-").lower(), at, at + 1, 0.9, word) for at, word in enumerate(text.split())]
 
 
 def said(text, language="en", hint="", known=""):
@@ -37,12 +38,39 @@ def said(text, language="en", hint="", known=""):
         ("set it to -5°", "set it to minus five degrees"),
         ("the top -10", "the top ten"),
         ("about .5", "about point five"),
-        ("1/2 of 3+4 at 13:00 for $5k or $5 -10", "1/2 of 3+4 at 13:00 for $5k or $5 10"),
+        ("1/2 of 3+4 at 13:00 for $5k", "1/2 of 3+4 at 13:00 for $5k"),
+        ("$5 -10", "five dollars ten"),
+        ("a 9 -to -5 job", "a nine to five job"),
+        ("796 -4777", "seven nine six four seven seven seven"),
         ("$ %", "dollars percent"),
     ],
 )
 def test_figures_become_the_words_that_were_said(text, words):
     assert said(text) == words
+
+
+@pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ("Ages 18 -25 or 1914 -18.", "Ages 18-25 or 1914-18."),
+        ("Up 20 -30%, or $5 -10.", "Up 20-30%, or $5-10."),
+        ("A 9 -to -5 job, 24 -7.", "A 9-to-5 job, 24-7."),
+        ("Our B2B plan for 5G in Q3 2025.", "Our B2B plan for 5G in Q3 2025."),
+        ("The code is 796 -4777.", "The code is 796-4777."),
+        ("At 9.45 p.m. or 11.4 -4 pm.", "At 9:45 PM or 11:44 PM."),
+        ("Open from 9.30 to 10.15am.", "Open from 9:30 to 10:15 AM."),
+        ("A 4x4, due 10.30.2024.", "A 4x4, due 10.30.2024."),
+        ("There were 1276 cars.", "There were 1276 cars."),
+        ("Add 132 758 and 87.25 11.4.", "Add 132 758 and 87.25 11.4."),
+        ("It costs 2:45.", "It costs two forty five."),
+        ("It weighs 9.45 kilos.", "It weighs 9.45 kilos."),
+    ],
+)
+def test_what_the_model_wrote_in_figures_keeps_its_meaning(text, written):
+    words = as_said(list(with_times(modelled(text))), "en")
+    assert not any(character.isdigit() for word in words for character in word.word)
+    assert text_of(write_marked(Rules(TextSettings(), {}), words)) == written
+    assert not any(map(str.isdigit, text_of(write_marked(Rules(TextSettings(numbers=False), {}), words))))
 
 
 def test_a_search_without_digits_or_a_grammar_tells_how_a_figure_was_said():

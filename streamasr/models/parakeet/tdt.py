@@ -21,7 +21,7 @@ from streamasr.search.pruning import Pruning
 from streamasr.search.transducer import TransducerSearch, waiting_graph
 from streamasr.search.two_starts import TwoStarts
 from streamasr.speakers.voices import Projection
-from streamasr.text.readings import FIGURES
+from streamasr.text.figures import FIGURES
 from streamasr.text.spoken import folded
 from streamasr.units import Floats, Ints, samples
 
