@@ -32,10 +32,11 @@ def without_run_on(lattice: Lattice, late_frame: int | None) -> Lattice:
 
 
 def is_hallucination(words: list[Word], voicing: Voicing, least_certainty: float) -> bool:
-    """Music is heard as hums, or one short word that is a mere guess. Other noise gives a word or two, besides
-    hums, where the detector hardly heard speech, or for far more sound than they would take."""
+    """Music is heard as hums, or one short word that is a mere guess. Other noise gives a word or two, besides hums and
+    repeats, where the detector hardly heard speech, or for far more sound than they would take."""
     hums = all(HUM.fullmatch(word.word) and (word.confidence < SURE_HUM or not voicing.is_clear) for word in words)
     guess = len(words) == 1 and len(words[0].word) <= 3 and words[0].confidence < GUESS and not voicing.is_clear
-    count = max(1, sum(not HUM.fullmatch(word.word) for word in words))
-    sparse = not voicing.is_clear and voicing.length > count * LONGEST_WORD
-    return bool(words) and (hums or guess or (count <= 2 and (sparse or voicing.certainty < least_certainty)))
+    spoken = [word.word for word in words if not HUM.fullmatch(word.word)]
+    sparse = len(spoken) <= 2 and not voicing.is_clear and voicing.length > max(1, len(spoken)) * LONGEST_WORD
+    faint = len(set(spoken)) <= 2 and voicing.certainty < least_certainty
+    return bool(words) and (hums or guess or sparse or faint)

@@ -22,6 +22,8 @@ from streamasr.units import samples
         ("no", 0.9, 500, 0.7, False),
         ("zorvanik", 0.2, 500, 1, False),
         ("a faint sentence", 1, 500, 0.5, False),
+        ("yeah yeah yeah", 1, 40, 0.45, True),
+        ("no no no", 1, 2000, 0.9, False),
     ],
 )
 def test_only_hums_and_faint_scraps_are_dropped(text, confidence, sound_ms, certainty, dropped):
