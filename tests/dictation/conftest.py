@@ -39,8 +39,8 @@ class Window:
 def spawn():
     with ExitStack() as stack:
 
-        def start(*command, **options):
-            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL, **options))
+        def start(*command, stderr=subprocess.DEVNULL, **options):
+            process = stack.enter_context(subprocess.Popen(command, stderr=stderr, **options))
             stack.callback(process.terminate)
             return process
 

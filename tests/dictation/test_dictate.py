@@ -13,6 +13,16 @@ from tests.support import STREAMASR, encode, of, said, speech, streamasr, until
 LETTER = "The invoice comes to $25 and is due on March 3rd. Where did you put the keys? "
 
 
+@pytest.fixture
+def dictate(spawn):
+    def start(*flags):
+        dictation = spawn(*STREAMASR, "dictate", *flags, stderr=subprocess.PIPE, text=True)
+        assert any(line.startswith("streamasr: ready") for line in dictation.stderr)
+        return dictation
+
+    return start
+
+
 def test_speech_arrives_as_formatted_text(terminal, sound, serve, tmp_path):
     window = terminal()
     dictation = serve(command="dictate").reaches("listening")
@@ -23,26 +33,20 @@ def test_speech_arrives_as_formatted_text(terminal, sound, serve, tmp_path):
     assert dictation.ends() == 0
 
 
-def test_live_typing_on_a_running_daemon_and_sleep(xterm, serve, spawn):
+def test_live_typing_on_a_running_daemon_and_sleep(xterm, serve, dictate):
     window, daemon = xterm(), serve("--input", "-").reaches("listening")
-    spawn(*STREAMASR, "dictate", "--live", "--no-own-daemon")
-
-    def typing_has_begun():
-        heard = len(daemon.finals)
-        daemon.hears(speech("yes"))
-        until(lambda: len(daemon.finals) > heard)
-        return window.text
-
-    until(typing_has_begun)
+    dictate("--live", "--no-own-daemon")
+    daemon.hears(speech("yes"))
+    window.shows("Yes. ")
     daemon.hears(speech("sleep"))
     daemon.reaches("asleep")
-    before, typed = len(daemon.events), window.text
+    before = len(daemon.events)
     daemon.hears(speech("question", "wake"))
     daemon.reaches("listening")
     assert not of(Partial | Final, daemon.events[before:])
     daemon.hears(speech("commands"))
     until(lambda: window.text.endswith("period ended. "))
-    assert re.fullmatch(r"\w+,? John\?\nThe [Tt]rial period ended\. ", window.text.removeprefix(typed))
+    assert re.fullmatch(r"Yes\. Hello,? John\?\nThe [Tt]rial period ended\. ", window.text)
 
 
 def test_push_to_talk_has_no_endpoint_while_held(xterm, sound, serve, tmp_path):
@@ -59,11 +63,10 @@ def test_push_to_talk_has_no_endpoint_while_held(xterm, sound, serve, tmp_path):
     window.shows(f"{final.text} ")
 
 
-def test_its_options_apply_to_a_running_daemon_for_as_long_as_it_lives(xterm, serve, spawn):
+def test_its_options_apply_to_a_running_daemon_for_as_long_as_it_lives(xterm, serve, dictate):
     window, daemon = xterm(), serve("--input", "-").reaches("listening")
-    dictation = spawn(*STREAMASR, "dictate", "--wake", "hey jarvis", "--awake", "0", "--paused")
+    dictation = dictate("--wake", "hey jarvis", "--awake", "0", "--paused")
     daemon.reaches("paused")
-    time.sleep(1)
     daemon.client.command("resume")
     daemon.hears(speech("question", "jarvis"))
     window.shows("Turn on the kitchen light. ")
@@ -94,13 +97,11 @@ def test_options_that_a_running_daemon_cannot_take_are_refused(xterm, serve, fla
 
 
 @pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGHUP])
-def test_its_sleep_and_settings_end_with_it(xterm, serve, spawn, end):
+def test_its_sleep_and_settings_end_with_it(xterm, serve, dictate, end):
     xterm()
     daemon = serve("--input", "-").reaches("listening")
-    dictation = spawn(*STREAMASR, "dictate", "--live")
-    until(
-        lambda: daemon.hears(speech("sleep")) or time.sleep(1) or daemon.client.command("status")["state"] == "asleep"
-    )
+    dictation = dictate("--live")
+    daemon.hears(speech("sleep"))
     daemon.reaches("asleep")
     dictation.send_signal(end)
     daemon.reaches("listening")
