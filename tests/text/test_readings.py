@@ -73,6 +73,20 @@ def test_what_the_model_wrote_in_figures_keeps_its_meaning(text, written):
     assert not any(map(str.isdigit, text_of(write_marked(Rules(TextSettings(numbers=False), {}), words))))
 
 
+@pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ("Dear misses Brown, hello.", "Dear Mrs. Brown, hello."),
+        ("I met mister and misses. Taylor.", "I met Mr. and Mrs. Taylor."),
+        ("misses Green called.", "Mrs. Green called."),
+        ("She misses Paris.", "She misses Paris."),
+        ("Tom left and misses Paris.", "Tom left and misses Paris."),
+    ],
+)
+def test_the_models_misses_is_a_title_where_it_can_be_no_verb(text, written):
+    assert text_of(write_marked(Rules(TextSettings(), {}), modelled(text))) == written
+
+
 def test_a_search_without_digits_or_a_grammar_tells_how_a_figure_was_said():
     assert said("room 205") == "room two hundred five"
     assert said("room 205", hint="room two oh five") == "room two oh five"

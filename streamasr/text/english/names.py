@@ -1,6 +1,6 @@
 """Words that have one spelling, whatever the model wrote."""
 
-from streamasr.text.english.cues import DETERMINERS, MONTHS, WEEKDAYS
+from streamasr.text.english.cues import DETERMINERS, MONTHS, PREPOSITIONS, WEEKDAYS
 from streamasr.text.forms import Form, write_forms
 from streamasr.text.tokens import Token
 
@@ -8,8 +8,11 @@ PROPER = ["I", "I'm", "I'd", "I'll", "I've", *f"{WEEKDAYS}|{MONTHS}".title().spl
 ACRONYMS = "OK PDF CEO CFO CTO API URL USB HTML SQL CPU GPU FAQ USA UK TV MRI"
 NAMES = {name.lower(): name for name in [*PROPER, *ACRONYMS.split()] if name not in ("March", "May", "August")}
 NAMES |= {"mister": "Mr.", "mr": "Mr.", "missus": "Mrs.", "mrs": "Mrs.", "dr": "Dr."}
+NO_SUBJECT = f"{PREPOSITIONS}|dear|hello|hi|ask|asked|tell|told|thank|met|said|is|was|(?:mister|mr\\.?) and"
+"""After these, "misses" is no verb, but a model's spelling of the title."""
 FORMS = [
     Form(r"doctor(?= (?-i:[A-Z][a-z]))", lambda _: "Dr.", rf"^(?!.*\b(?:{DETERMINERS}) (?:\w+ )?<)"),
+    Form(r"misses(?=\.? (?-i:[A-Z][a-z]))", lambda _: "Mrs.", rf"(?:^|\b(?:{NO_SUBJECT}),? )<"),
     Form("to morrow", lambda match: match[0].replace(" ", "")),
 ]
 
