@@ -163,9 +163,9 @@ class Plasma(Session):
     name = "KDE"
 
     def start(self, layouts):
-        needs("kwin_wayland", "Xvfb", "xdotool", "pipewire")
-        if self.ibus and not Path(IBUS_PANEL).with_name("ibus-wayland").exists():
-            pytest.skip("needs ibus-wayland")
+        needs("kwin_wayland", "Xvfb", "xdotool", "pipewire", "ibus-daemon")
+        if self.ibus and b"enable-wayland-im" not in Path(IBUS_PANEL).read_bytes():
+            pytest.skip("needs IBus 1.5.29")
         self.setenv("QT_QPA_PLATFORM", "wayland")
         self.setenv("QT_QUICK_BACKEND", "software")
         self.start_buses()
