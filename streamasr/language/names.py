@@ -70,7 +70,7 @@ class Names:
         return [(apart, name) for apart, name in found[:CANDIDATES] if apart < ALIKE]
 
     def _candidates(self, words: list[Word]) -> Iterator[tuple[float, Phrase, slice]]:
-        for first in range(len(words) if self._names else 0):
+        for first in range(len(words)):
             for end in range(first + 1, min(len(words), first + MOST_WORDS) + 1):
                 said = [folded(word.word) for word in words[first:end]]
                 if may_be_a_name(words[first:end]) and self._listed.isdisjoint(said):

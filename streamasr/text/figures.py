@@ -15,12 +15,13 @@ GROUPS = re.compile(r"(?:-?\d+ ){2}-?\d+[.,?!]?")
 HYPHENATED = re.compile(r"(?!(?:19|20)\d\d )\d{3,}(?<!0) -\d{4,}[.,?!]?")
 """Two groups that are no range of years or of round numbers."""
 CODE = re.compile(r"-?(?:(?=\w*\d)(?=\w*[A-Z]|\d+x\d)(?!\d+[AP]M)\w+|\d+(?:\.\d+){2,})[.,?!:]?")
+"""Digits with capitals, unless they are a time; a size; or three numbers with dots."""
 PLAIN = re.compile(r"[^:]*\d[.,]?\d[^:]*")
 """Two digits or more. What a model takes for a time may be a price."""
 FUSED = re.compile(r"(\S+\.[a-z]{2,3})(slash|colon)([.,?!]?)")
 TIME = r"(?:0?[1-9]|1[0-2])[.:][0-5](?: -)?\d"
 DOTTED_TIME = re.compile(rf"{TIME}(?: (?:to|and|or|until) {TIME})? ?(?:[ap]\.?m|o'clock)\b", re.IGNORECASE)
-LONGEST_TIME = 6
+TIME_WORDS = 6
 
 
 class Figures(NamedTuple):
@@ -67,7 +68,10 @@ def figures_in(words: Sequence[Word], forms: Sequence[str]) -> Figures:
     starts, compound = [at for at, form in enumerate(forms) if form], compounds(words)
     spans = (range(*ends) for ends in pairwise([*starts, len(words)]))
     found = [Figure(forms[span[0]], span) for span in spans if stands_for(forms[span[0]], words[span[0]].word)]
-    return Figures([f for f in found if f.words[0] in compound], [f for f in found if PLAIN.fullmatch(f.text)])
+    return Figures(
+        [figure for figure in found if figure.words[0] in compound],
+        [figure for figure in found if PLAIN.fullmatch(figure.text)],
+    )
 
 
 def with_times(words: Sequence[Word]) -> Iterator[Word]:
@@ -75,7 +79,7 @@ def with_times(words: Sequence[Word]) -> Iterator[Word]:
     at = 0
     while at < len(words):
         word, at = words[at], at + 1
-        if word.written[:1].isdigit() and DOTTED_TIME.match(text_from(words, at - 1, LONGEST_TIME)):
+        if word.written[:1].isdigit() and DOTTED_TIME.match(text_from(words, at - 1, TIME_WORDS)):
             if re.match(r"-\d(?!\d|[.:]\d)", text_from(words, at, 1)):
                 word, at = replace(word, end=words[at].end, written=word.written + words[at].written[1:]), at + 1
             word = replace(word, written=re.sub(r"(?<=\d)\.(?=\d)", ":", word.written))
