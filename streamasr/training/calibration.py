@@ -36,7 +36,7 @@ def as_recorded(example: Example, rng: np.random.Generator, noise_db: float) -> 
 
 QUIET = Room(in_quiet, -45, 0.45)
 ROOMS = QUIET._replace(setting=as_recorded), QUIET, Room(in_noise, -32, 0.7), Room(in_noise, -20, 1.0)
-ACCEPTED, ENOUGH_TRIALS = 98, 600
+ACCEPTED, ENOUGH_TRIALS, FOLDS = 98, 600, 5
 """The percentage of held-out examples to be accepted in each room. So rare a miss takes many trials to place."""
 DRIFT, DOUBT = 0.05, 0.2
 """Shares that are added to a limit: a voice drifts from one day to the next, and few examples seldom show how far it
@@ -100,7 +100,7 @@ def calibrated(model: Trained, examples: Sequence[Example]) -> Trained:
     """Accept nearly all held-out examples. With one of each phrase, reject most phrases that are held out."""
     if len(examples) == 1:
         return model
-    recipe, folds = spectral_recipe(examples), fold_repeats(examples, commands=True)
+    recipe, folds = spectral_recipe(examples), fold_repeats(examples, FOLDS, commands=True)
     words = {} if model.header.kind in PHRASE_KINDS else word_spectra(recipe, model, examples)
     repeated = bool(folds.max() >= 0)
     heard = hearings(recipe, examples, *((words, folds) if repeated else ({}, np.arange(len(examples)))))

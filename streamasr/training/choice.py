@@ -26,6 +26,8 @@ lazy from streamasr.training.trajectories import train_trajectories  # scikit-le
 MANY_EXAMPLES, LOOSE_MARGIN = 20, 2.0
 """Free speech varies too much for a tight limit: it may fit this much worse than any example."""
 ROOM_DB, ENOUGH_TRIALS = -45.0, 250
+FOLDS = 3
+"""Each takes as long as the final training does."""
 Splits = list[tuple[list[Example], list[Example]]]
 
 
@@ -71,7 +73,7 @@ def tried_out(plan: Plan, splits: Splits, to_beat: float) -> list[Trial]:
 
 def choose(examples: Sequence[Example], plan: Plan, commands: bool, say: Callable[[str], None]) -> Plan:
     plans = [plan._replace(kind=kind).checked() for kind in candidates(examples, plan, commands)]
-    splits, errors = list(held_out(examples, fold_repeats(examples, commands), ENOUGH_TRIALS)), list[int]()
+    splits, errors = list(held_out(examples, fold_repeats(examples, FOLDS, commands), ENOUGH_TRIALS)), list[int]()
     for tried in plans:
         trials = tried_out(tried, splits, min(errors, default=inf))
         errors.append(sum(trial.errors for trial in trials))

@@ -11,17 +11,15 @@ from streamasr.models.trained.model import ready
 from streamasr.search.lattice import Lattice
 from streamasr.training.examples import Example
 
-FOLDS = 5
 
-
-def fold_repeats(examples: Sequence[Example], commands: bool) -> np.ndarray:
-    """Deal each phrase's examples out to the folds. A command said only once has to stay in training, as fold -1."""
+def fold_repeats(examples: Sequence[Example], count: int, commands: bool) -> np.ndarray:
+    """Deal each phrase's examples out to so many folds. A command said only once stays in training, as fold -1."""
     counts, order = (
         Counter(example.phrase for example in examples),
         np.argsort([one.phrase for one in examples], kind="stable"),
     )
     lone = [commands and counts[example.phrase] == 1 for example in examples]
-    return np.where(lone, -1, np.argsort(order) % FOLDS)
+    return np.where(lone, -1, np.argsort(order) % count)
 
 
 def held_out(

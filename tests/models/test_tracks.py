@@ -72,6 +72,16 @@ def test_unpruned_pl_decoding_finds_the_best_of_all_segmentations(seed):
     assert tuple(int(span.word) for span in decoder.ended().best) == scores[max(scores)]
 
 
+def test_passes_over_growing_or_revised_frames_end_as_a_single_pass_does():
+    frames, space = np.random.default_rng(0).normal(size=(40, 1)).astype("f"), Space(None, None, [" 0", " 1"])
+    decoder = TrajectoryDecoder(model(0.5), np.zeros(2), space, Pruning())
+    for heard in frames[:20], frames[:30], -frames[:35], -frames, -frames[:25]:
+        fresh = TrajectoryDecoder(model(0.5), np.zeros(2), space, Pruning())
+        fresh.advance(heard, len(heard))
+        decoder.advance(heard, 0)
+        assert (decoder.ended().score, decoder.ended().best) == (fresh.ended().score, fresh.ended().best)
+
+
 def test_em_never_lowers_the_likelihood_of_pl():
     rng = np.random.default_rng(0)
     segments, lengths = rng.integers(2, size=40), rng.integers(2, 7, 40)
