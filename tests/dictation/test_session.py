@@ -7,6 +7,7 @@ import threading
 import time
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from streamasr.client import Client, Lease
@@ -157,6 +158,23 @@ def test_the_exact_characters_arrive_under_any_layout(xterm, layout):
     window, text = xterm(), "Zoë's café: quiz, größer, 25% y?"
     Dictation().says(text)
     window.shows(text + " ", 5)
+
+
+def test_a_busy_window_gets_the_characters_that_the_layout_lacks(xterm):
+    window, text = xterm(), "Größe, École, Привет."
+    (terminal,) = (child for child in psutil.Process().children() if child.name() == "xterm")
+    terminal.suspend()
+    try:
+        Dictation().says(text)
+    finally:
+        terminal.resume()
+    window.shows(text + " ")
+
+
+def test_more_such_characters_arrive_than_there_are_spare_keys(xterm):
+    window, text = xterm(), "Съешь же ещё этих мягких французских булок, да выпей чаю."
+    Dictation().says(text)
+    window.shows(text + " ")
 
 
 def test_a_held_modifier_fires_no_shortcut(xterm):

@@ -11,6 +11,7 @@ from Xlib import XK, X, display, error
 from Xlib.ext import record
 
 from streamasr.dictation.desktops.base import TEXT, Clip, Desktop, richest
+from streamasr.dictation.desktops.spare_keys import SpareKeys
 from streamasr.dictation.keys import KEYS, Chord
 from streamasr.errors import StreamasrError
 from streamasr.system.programs import run, run_or_nothing
@@ -35,6 +36,7 @@ class X11(Desktop):
         super().__init__()
         run("xdotool", "version")
         self._display, self._typing_until = connect(), 0.0
+        self._spare_keys = SpareKeys(self._display)
         self._harmless = {code for codes in self._display.get_modifier_mapping() for code in codes}
         if self._display.has_extension("RECORD"):
             threading.Thread(target=self._watch, args=[connect()], daemon=True).start()
@@ -48,8 +50,9 @@ class X11(Desktop):
             self._typing_until = time.monotonic() + ECHO_SECONDS
 
     def type(self, text: str) -> None:
-        # For a character that the layout lacks, xdotool remaps a key for a moment, which the window must catch.
-        self._xdotool("type", "--delay", "2" if text.isascii() else "40", "--file", "-", stdin=text.encode())
+        for piece in [text] if text.isascii() else self._spare_keys.pieces(text):
+            # Slowly, so that a window has read a spare key before it is lent again.
+            self._xdotool("type", "--delay", "2" if text.isascii() else "40", "--file", "-", stdin=piece.encode())
 
     def press(self, chord: Chord, times: int = 1) -> None:
         self._xdotool("key", "--delay", "2", *["+".join(key.keysym for key in chord.keys)] * times)
