@@ -63,6 +63,7 @@ def test_figures_become_the_words_that_were_said(text, words):
         ("There were 1276 cars.", "There were 1276 cars."),
         ("Add 132 758 and 87.25 11.4.", "Add 132 758 and 87.25 11.4."),
         ("It costs 2:45.", "It costs two forty five."),
+        ("At 3.30 p.m.? At 4 p.m., etc., then.", "At 3:30 PM? At 4 PM, etc., then."),
         ("It weighs 9.45 kilos.", "It weighs 9.45 kilos."),
     ],
 )
