@@ -141,3 +141,25 @@ def test_a_read_only_home_gives_the_models_it_has_and_the_rest_are_converted_onc
     prefix = read_only(site, site.parent / "home")
     assert run(site, script.format("old", 2), prefix) == (1,)
     assert [run(site, script.format("new", value), prefix) for value in (3, 4)] == [(3,), (3,)]
+
+
+def test_no_kernel_is_left_to_compile_while_someone_speaks(recognizer, tmp_path):
+    script = """
+import sys
+from numba.core.dispatcher import Dispatcher
+from streamasr.recognition.recognizer import Recognizer
+from streamasr.settings import Settings
+from tests.support import fed, speech
+
+def ready():
+    values = [value for module in list(sys.modules.values()) for value in getattr(module, "__dict__", {}).values()]
+    return {(value.__name__, len(value.signatures)) for value in values if issubclass(type(value), Dispatcher)}
+
+stream = Recognizer(Settings(hotwords=sys.argv[1], keywords=sys.argv[1], speakers="auto")).stream()
+before = ready()
+fed(stream, speech("light", "remind", "paris", pause=0.8))
+print(ready() - before)
+"""
+    (tmp_path / "words.txt").write_text("Petter")
+    command = [sys.executable, "-c", script, tmp_path / "words.txt"]
+    assert subprocess.check_output(command, cwd=PACKAGE.parent, text=True) == "set()\n"

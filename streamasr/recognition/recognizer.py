@@ -18,6 +18,7 @@ from streamasr.recognition.gate import Gate
 from streamasr.recognition.recording import Recording, open_recording
 from streamasr.recognition.setup import build_setup
 from streamasr.recognition.stream import Options, Stream
+from streamasr.search.space import Earlier
 from streamasr.settings import Settings
 from streamasr.units import Floats, samples
 
@@ -70,7 +71,12 @@ class Recognizer:
         encoder.begin_segment(self.setup.language)
         encoder.push(np.zeros(samples(100), np.float32))
         frames = encoder.final_pass(samples(100)).values
-        search = self.model.head.decoder(self.setup.spaces.words, self.setup.pruning)
+        head, space, pruning = self.model.head, self.setup.spaces.words, self.setup.pruning
+        search = head.decoder(space, pruning)
         search.advance(frames, len(frames))
+        if head.following:
+            head.following(space, pruning, Earlier(search, 0))
+        if head.scorer:
+            head.scorer.posterior(frames, "", "a")
         if lattice := search.ended():
-            self.setup.strategy(lattice, lambda: frames, self.setup.pruning)
+            self.setup.strategy(lattice, lambda: frames, pruning)
