@@ -32,8 +32,7 @@ def write_marked(rules: Rules, words: list[Word], opens: bool = True, pause: int
         elif not token.fixed and opens and last < 0:
             text = capitalised(text)
         if rules.settings.punctuation:
-            undotted = "." in parts[token.end - 1]["form"] and "." not in text and len(token.mark) > 1  # p.m.? as PM?
-            mark = token.mark.removeprefix("." * (undotted or text.endswith(".")))
+            mark = token.mark.removeprefix("." * text.endswith("."))
             text = parts[token.first]["opening"] + text + mark
         if token.hyphen and last >= 0 and written[last][-1].isalnum():
             written[last] += f"-{text}"

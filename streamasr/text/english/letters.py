@@ -9,8 +9,8 @@ from streamasr.text.tokens import Token
 KNOWN = "AI AM API CIA FBI GPA ID IP IQ IT IV MBA MRI UI USA VIP"
 """These begin or end with a letter that is also a word."""
 AFTER_A = "CD CEO CFO CPU CSV CT CV DVD GP PC PDF PHD TV UK URL US USB VPN"
-INNER_STOP = r"\.(?= (?-i:[a-z]))"
-"""The stop of an abbreviation, in a sentence that goes on."""
+INNER_STOP = r"\.(?= (?-i:[a-z])|[,?!:])"
+"""The stop of an abbreviation, in a sentence that goes on or has another mark."""
 
 
 def spelled(acronyms: str) -> str:
@@ -30,7 +30,7 @@ STUTTER = r"(?-i:(?P<letter>[a-z]) (?P=letter)\b(?! [a-z]\b))|o o\b"
 FORMS = [
     # Before a capital, letters with stops may be someone's initials.
     Form(rf"(?:[a-z]\. ?){{2,20}}[a-z](?:{INNER_STOP})?", acronym, r"\b(?:the|an?) <"),
-    Form(rf"(?:[a-z]\. ?){{2,20}}[a-z](?:{INNER_STOP}|(?!\. ))|[a-z]\. [a-z](?:{INNER_STOP}|(?=\.[,?]|\.$))", acronym),
+    Form(rf"(?:[a-z]\. ?){{2,20}}[a-z](?:{INNER_STOP}|(?!\. ))|[a-z]\. [a-z](?:{INNER_STOP}|(?=\.$))", acronym),
     Form(
         rf"(?!{ARTICLE}){spelled(KNOWN)}(?! {LETTER}\b)|i e|(?!{STUTTER}){FIRST}(?: (?!{ARTICLE})[a-z]){{0,30}} {LAST}",
         acronym,
