@@ -1,10 +1,11 @@
 """Finds the hotwords that the search has missed. A model that spells writes a rare name as it sounds."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from math import log
 from typing import Protocol
 
+import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
@@ -21,8 +22,6 @@ SHORTLIST, CANDIDATES, ALIKE = 8, 2, 0.42
 PRIOR_WEIGHT, SOUND_COST, UNLISTED = 0.8, 10.0, 100
 """A name is refunded most of what the model charges for its spelling. In place of that it pays for its distance from
 what was written, and for being one among those listed and so many others."""
-FramesOf = Callable[[int, int], Floats]
-"""Gives the frames from the start of one word to that of another."""
 
 
 class Scorer(Protocol):
@@ -76,22 +75,25 @@ class Names:
                 if may_be_a_name(words[first:end]) and self._listed.isdisjoint(said):
                     yield from ((*near, slice(first, end)) for near in self._nearest("".join(said).replace("'", "")))
 
-    def _gain(self, words: list[Word], where: slice, text: str, frames_of: FramesOf) -> float:
+    def _gain(self, words: list[Word], where: slice, text: str, frames: list[Floats]) -> float:
         """Return how much likelier `text` is than that stretch. A word on either side is heard with it."""
         first, end, written = max(0, where.start - 1), where.stop + 1, [word.written for word in words]
-        frames, before = frames_of(first, end), " ".join(written[:first][-HISTORY:])
+        heard, before = np.concatenate(frames[first:end]), " ".join(written[:first][-HISTORY:])
         changed = [*written[first : where.start], text + last_marks(words[where]), *written[where.stop : end]]
-        new, old = (self._scorer.posterior(frames, before, " ".join(each)) for each in (changed, written[first:end]))
+        new, old = (self._scorer.posterior(heard, before, " ".join(each)) for each in (changed, written[first:end]))
         return new - old
 
-    def mended(self, words: list[Word], frames_of: FramesOf) -> list[Word]:
-        """Return `words`, with each listed name in place of the stretch that was written for it."""
+    def mended(self, words: list[Word], frames: list[Floats]) -> list[Word]:
+        """Return `words`, with each listed name in place of the stretch that was written for it.
+
+        frames: each word's, up to the start of the next.
+        """
         found = []
         for apart, name, where in self._candidates(words):
             text = name.spoken if name.written.islower() else name.spoken.title()
             refund = -PRIOR_WEIGHT * min(1, name.weight) * self._prior(text)
             cost = SOUND_COST * apart + log(len(self._names) + UNLISTED)
-            found.append((self._gain(words, where, text, frames_of) + refund - cost, name.spoken, where))
+            found.append((self._gain(words, where, text, frames) + refund - cost, name.spoken, where))
         mended = [[word] for word in words]
         for score, spoken, where in sorted(found, key=lambda each: -each[0]):
             if score > 0 and mended[where] == [[word] for word in words[where]]:

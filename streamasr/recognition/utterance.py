@@ -234,14 +234,13 @@ class Utterance:
         if not (setup.grammar and free.lattice):
             words, lattice = self._with_recovered(words), None if self._recovered else lattice
             if setup.names and decoder is searches.words:
-                words = setup.names.mended(words, partial(self._frames_of, words))
+                words = setup.names.mended(words, self._frames_by_word(words))
             return Hypothesis(words, lattice)
         deficit = free.lattice.score - found.score if found else inf
         return judge(setup.grammar, setup.model.head.rejection, Hypothesis(words, lattice), free, deficit, ended)
 
-    def _frames_of(self, words: list[Word], first: int, end: int) -> Floats:
-        starts = [0, *(bisect_left(self.positions, word.start * RATE) for word in words[1:]), None]
-        return self.searches.frames()[starts[first] : starts[min(end, len(words))]]
+    def _frames_by_word(self, words: list[Word]) -> list[Floats]:
+        return np.split(self.searches.frames(), [bisect_left(self.positions, word.start * RATE) for word in words[1:]])
 
     def as_said(self, words: list[Word]) -> list[Word]:
         """Return them with no figures where the language has none in `Word.word`."""
