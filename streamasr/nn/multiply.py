@@ -96,10 +96,15 @@ def checked(instructions: type[Portable]) -> type[Portable]:
     return instructions
 
 
+def native() -> type[Portable]:
+    """The best instructions that this processor claims to have."""
+    return best_for(*cpu_target.target_context.codegen().magic_tuple()[1:])
+
+
 @cache
 def chosen() -> type[Portable]:
     """Asked as kernels are compiled, which is on their first use with each kind of processor."""
-    return checked(best_for(*cpu_target.target_context.codegen().magic_tuple()[1:]))
+    return checked(native())
 
 
 def multiply_floats(left: Floats, right: Floats) -> Floats:

@@ -6,13 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from threading import Barrier, get_ident
 
-FEWEST_ROWS, MOST_ROWS = 12, 48
-"""With fewer, a second thread costs more time than it saves. With more, its values would outgrow its cache."""
+from streamasr.nn.multiply import native
+
+FEWEST_TILES, MOST_ROWS = 1.5, 48
+"""With fewer rows, a thread only waits for the weights. With more, its values would outgrow its cache."""
 
 
 class ThreadPool:
     def __init__(self, threads: int) -> None:
         self._threads, self._helpers = threads, ThreadPoolExecutor(threads, "network")
+        self._fewest_rows = round(FEWEST_TILES * native().rows)
         self._cores, self._callers = max(threads, os.cpu_count() or 1), set[int]()
         with suppress(RuntimeError):  # All start now, for each inherits the priority of the thread that starts it.
             list(self._helpers.map(Barrier.wait, [Barrier(threads)] * threads))
@@ -28,7 +31,7 @@ class ThreadPool:
 
     def _divide(self, stage: Callable[[int, int], object], rows: int, most: int, threads: int) -> None:
         """What no helper has begun, the caller does."""
-        workers = max(1, min(threads, rows // FEWEST_ROWS))
+        workers = max(1, min(threads, rows // self._fewest_rows))
         pieces = workers * -(-rows // (workers * most))
 
         def work(worker: int) -> None:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamasr.nn.reductions import largest
 from streamasr.nn.transducer import Transducer, join, predict
 from streamasr.search.compiled import compiled, inner
 from streamasr.search.frontier import Frontier, harvest, relax
@@ -152,11 +153,8 @@ def expand(
         earlier = (
             earlier * 1_000_003 + frontier.links[labelled(frontier.links, token["link"], back)].label
         ) & 0x7FFFFFFF
-    labels, top, likeliest = len(network.embeddings), -np.inf, -np.inf
-    for label in range(labels):
-        top = max(top, scores[label])
-    for index in range(network.durations.size):
-        likeliest = max(likeliest, scores[labels + index])
+    labels = len(network.embeddings)
+    top, likeliest = largest(scores[:labels]), largest(scores[labels:])
     refund = -likeliest - scoring.label_refund * top
     floor = max(top - tally.beam, tally.cutoff - token["score"] - refund - scoring.label_bonus, NEVER / 2)
     for label in range(labels):
