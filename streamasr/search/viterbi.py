@@ -21,12 +21,30 @@ BATCH = 128
 """Dead links are reclaimed after at most so many settled frames."""
 
 
-class Checkpoint(NamedTuple):
-    """The tokens, and the number of links, after the settled frames and then these `scores`."""
+class Checkpoint[S](NamedTuple):
+    """A search's state after the settled frames, and then the `unsettled` ones."""
 
-    scores: Floats
+    state: S
+    unsettled: Floats = np.zeros((0, 0), np.float32)
+
+
+def replay[S](
+    after: Callable[[S, Floats], S], settled: Checkpoint[S], likely: Checkpoint[S], unsettled: Floats
+) -> tuple[Checkpoint[S], S]:
+    """Return the next `likely` checkpoint, and the state after all `unsettled` frames. Those mostly come again
+    unchanged, and then the search goes on from `likely`."""
+    state, seen = likely if np.array_equal(unsettled[: len(likely.unsettled)], likely.unsettled) else settled
+    steady = unsettled[: max(len(seen), len(unsettled) - VOLATILE)]
+    state = after(state, steady[len(seen) :])
+    return Checkpoint(state, steady), after(state, unsettled[len(steady) :])
+
+
+class Progress(NamedTuple):
+    """The tokens, and the number of links, after so many frames."""
+
     tokens: np.ndarray
     links: int
+    frames: int
 
 
 class Viterbi:
@@ -38,7 +56,7 @@ class Viterbi:
         self._space = space
         self._frontier = new_frontier(min(CAPACITY, 4 << pruning.max_active.bit_length()), new_links(1))
         self.tokens, self._live_links = self._run(kernel.begin), 0
-        self._settled = self._likely = Checkpoint(np.zeros((0, 0), np.float32), self.tokens, self.links)
+        self._settled = self._likely = Checkpoint(Progress(self.tokens, self.links, 0))
 
     @property
     def active(self) -> int:
@@ -51,30 +69,27 @@ class Viterbi:
     def advance(self, frames: Floats, settled: int) -> None:
         for at in range(0, settled, BATCH):
             self._settle(frames[at : min(settled, at + BATCH)])
-        scores, seen = frames[settled:], self._likely.scores
-        if not np.array_equal(scores[: len(seen)], seen):
-            self._likely = self._settled
-        self._likely = self._resume(self._likely, scores[: max(len(self._likely.scores), len(scores) - VOLATILE)])
-        self.tokens = self._resume(self._likely, scores).tokens
+        self._likely, progress = replay(self._after, self._settled, self._likely, frames[settled:])
+        self.tokens = progress.tokens
 
     def _settle(self, scores: Floats) -> None:
-        tokens = self._resume(self._settled, scores).tokens
+        tokens = self._after(self._settled.state, scores).tokens
         self.settled_frames += len(scores)
         if self.links > 2 * self._live_links:
             links = self._frontier.links
             live, tokens["link"] = reachable(links[: self.links], tokens["link"].copy(), self.pruning.lattice_beam)
             links[: live.size] = live
             self._frontier.tally["links"] = self._live_links = live.size
-        self._settled = self._likely = Checkpoint(scores[:0].copy(), tokens, self.links)
+        self._settled = self._likely = Checkpoint(Progress(tokens, self.links, self.settled_frames))
 
-    def _resume(self, checkpoint: Checkpoint, scores: Floats) -> Checkpoint:
-        self._frontier.tally["links"], tokens, done = checkpoint.links, checkpoint.tokens, len(checkpoint.scores)
+    def _after(self, start: Progress, scores: Floats) -> Progress:
+        self._frontier.tally["links"], tokens, done = start.links, start.tokens, 0
         while done < len(scores):
-            tokens, more = self._advance(tokens, scores[done:], self.settled_frames + done)
+            tokens, more = self._advance(tokens, scores[done:], start.frames + done)
             done += more
             if done < len(scores):
                 self._grow(self.links)
-        return Checkpoint(scores, tokens, self.links)
+        return Progress(tokens, self.links, start.frames + done)
 
     def _advance(self, tokens: np.ndarray, frames: Floats, first: int) -> tuple[np.ndarray, int]:
         graph, language = self._space.graph, self._space.language

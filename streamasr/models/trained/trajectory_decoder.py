@@ -10,7 +10,7 @@ from streamasr.search.lattice import Lattice
 from streamasr.search.pruning import Pruning
 from streamasr.search.space import Decoder, Space
 from streamasr.search.traceback import new_links, reachable
-from streamasr.search.viterbi import VOLATILE
+from streamasr.search.viterbi import Checkpoint, replay
 from streamasr.units import Floats
 
 
@@ -28,8 +28,8 @@ class TrajectoryDecoder:
         self.pruning, self.settled_frames = pruning, 0
         self._model, self._endings, self._spellings = model, endings, space.spellings
         start = np.array([(0.0, len(model.priors), 0, 0)], HYPOTHESIS)
-        self._settled = self._paths = Paths(start, model.priors[:1], new_links(1), 0)
-        self._likely: tuple[Floats, Paths] = np.zeros((0, 0), np.float32), self._settled
+        self._paths = Paths(start, model.priors[:1], new_links(1), 0)
+        self._settled = self._likely = Checkpoint(self._paths)
 
     @property
     def active(self) -> int:
@@ -39,14 +39,10 @@ class TrajectoryDecoder:
         """Each utterance stands alone."""
 
     def advance(self, frames: Floats, settled: int) -> None:
-        """Unsettled frames mostly come again unchanged, so the paths after all but the last few are kept."""
-        self._settled, rest = self._after(self._settled, frames[:settled]), frames[settled:]
-        seen, paths = self._likely
-        if settled or not np.array_equal(rest[: len(seen)], seen):
-            seen, paths = rest[:0], self._settled
-        steady = rest[: max(len(seen), len(rest) - VOLATILE)].copy()
-        self._likely = steady, (paths := self._after(paths, steady[len(seen) :]))
-        self._paths, self.settled_frames = self._after(paths, rest[len(steady) :]), self._settled.frames
+        if settled:
+            self._settled = self._likely = Checkpoint(self._after(self._settled.state, frames[:settled]))
+        self._likely, self._paths = replay(self._after, self._settled, self._likely, frames[settled:])
+        self.settled_frames += settled
 
     def _after(self, paths: Paths, frames: Floats) -> Paths:
         if not len(frames):
