@@ -3,7 +3,7 @@
 import numpy as np
 lazy from sklearn.cluster import KMeans
 
-from streamasr.models.trained.emissions import codes
+from streamasr.models.trained.emissions import codes, standardised
 from streamasr.models.trained.file import Arrays
 from streamasr.training.baum_welch import Corpus, Counts
 from streamasr.units import Floats
@@ -14,6 +14,8 @@ SPLIT_DEVIATIONS = 0.3
 MOST_CODES, FRAMES_PER_CODE, PRIOR_COUNT = 1024, 60, 0.02
 BACKGROUND_DOUBT = 100
 """Silence is smoothed this much more, since a room may sound unlike any in training."""
+LENT = 0.2
+"""The share of a code's counts that goes to the codes it is confused with."""
 
 
 def normalisation(features: Floats) -> Arrays:
@@ -65,15 +67,26 @@ def update_gaussians(most: int, corpus: Corpus, counts: Counts, tying: np.ndarra
     return {name: array.astype(np.float32) for name, array in found.items()}
 
 
+def with_confusions(tables: np.ndarray) -> np.ndarray:
+    """Smooth (streams, codes, units) counts by co-occurrence: codes of the same units stand in for each other."""
+    codes_of_unit, units_of_code = (tables / (tables.sum(axis, keepdims=True) + 1e-9) for axis in (1, 2))
+    return (1 - LENT) * tables + LENT * codes_of_unit @ (units_of_code.mT @ tables)
+
+
+def find_codebooks(streams: int, corpus: Corpus) -> Arrays:
+    """By k-means, outside the known pauses, whose noise would take codes that tell no words apart."""
+    arrays, size = normalisation(corpus.features), int(np.clip(len(corpus.features) / FRAMES_PER_CODE, 8, MOST_CODES))
+    speech = corpus.features if corpus.pauses is None else corpus.features[~corpus.pauses]
+    sample = standardised(arrays, speech[:: len(speech) // 50_000 + 1])
+    fit = KMeans(size, n_init=1, max_iter=30, random_state=0).fit
+    return arrays | {"codebooks": np.array([fit(stream).cluster_centers_ for stream in np.hsplit(sample, 3)[:streams]])}
+
+
 def update_tables(streams: int, corpus: Corpus, counts: Counts, tying: np.ndarray, old: Arrays) -> Arrays:
-    """The codebooks are found once, by k-means. All streams share the same counts."""
-    if not old:
-        old, size = normalisation(corpus.features), int(np.clip(len(corpus.features) / FRAMES_PER_CODE, 8, MOST_CODES))
-        sample = ((corpus.features - old["centre"]) / old["spread"])[:: len(corpus.features) // 50_000 + 1]
-        fit = KMeans(size, n_init=1, max_iter=30, random_state=0).fit
-        old["codebooks"] = np.array([fit(stream).cluster_centers_ for stream in np.hsplit(sample, 3)[:streams]])
-    tables = np.full((streams, old["codebooks"].shape[1], tying.max() + 1), PRIOR_COUNT)
-    tables[..., 0] *= BACKGROUND_DOUBT
+    """The codebooks are found once. All streams share the same counts."""
+    old = old or find_codebooks(streams, corpus)
+    tables = np.zeros((streams, old["codebooks"].shape[1], tying.max() + 1))
     for table, found in zip(tables, np.hstack([codes(old, features) for features in corpus.each()]), strict=True):
         np.add.at(table, (found[counts.frames], tying[counts.states]), counts.shares)
+    tables = with_confusions(tables) + PRIOR_COUNT * np.where(np.arange(tables.shape[2]), 1, BACKGROUND_DOUBT)
     return old | {"tables": np.log(tables / tables.sum(axis=1, keepdims=True)).astype(np.float32)}

@@ -38,10 +38,26 @@ def corpus_of(sentences, lexicon, colouring=0.0):
 def test_unsmoothed_training_never_lowers_the_likelihood(monkeypatch, kind, update):
     monkeypatch.setattr(updates, "PRIOR_COUNT", 1e-9)
     monkeypatch.setattr(updates, "PRIOR_FRAMES", 1e-9)
+    monkeypatch.setattr(updates, "LENT", 0)
     topology, corpus, tying = corpus_of([("ab",), ("ab", "c")] * 10, {"ab": [("A", "B")], "c": [("C",)]})
     start = topology.flat_start(corpus.bounds)
     scores = [baum_welch(corpus, start, tying, [update] * rounds, EMISSIONS[kind])[1].score for rounds in (1, 2, 3, 5)]
     assert (np.diff(scores) > 0).all()
+
+
+def test_a_unit_lends_counts_only_to_codes_that_are_confused_with_its_own():
+    """Codes 0 and 1 share unit 0, so unit 1 may emit code 1 too. Code 2 shares no unit, and unit 3 has no frames."""
+    counts = np.array([[[5.0, 5, 0, 0], [5, 0, 0, 0], [0, 0, 7, 0]]])
+    smoothed = updates.with_confusions(counts)
+    assert smoothed.sum(axis=1) == pytest.approx(counts.sum(axis=1))
+    assert smoothed[0, 1:, 1] == pytest.approx([5 * updates.LENT / 4, 0])
+
+
+def test_no_code_is_spent_on_known_pauses():
+    features, pauses = np.random.default_rng(0).normal(size=(1200, 3)).astype(np.float32), np.arange(1200) < 800
+    features[pauses] -= 50
+    arrays = updates.find_codebooks(3, Corpus(features, np.array([0, 1200]), [], pauses))
+    assert abs(arrays["codebooks"][..., 0].T * arrays["spread"] + arrays["centre"]).max() < 5
 
 
 def test_three_streams_score_as_one_with_the_outer_product_table():
