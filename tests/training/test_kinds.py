@@ -8,6 +8,7 @@ import pytest
 from streamasr.errors import StreamasrError
 from streamasr.kinds import KINDS
 from streamasr.models.trained.file import write_model
+from streamasr.models.trained.hmm import TrainedHmm
 from streamasr.protocol import Final, Partial
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.settings import Settings
@@ -63,6 +64,16 @@ def test_models_stored_in_format_1_still_work(kind):
         Final, live(Path(__file__).parent / f"format1/{kind}.model", spoken_at("sleep", 1), quiet(1), AUDIO, quiet(1))
     )
     assert said(finals) == ["go to sleep"]
+
+
+@pytest.mark.parametrize("kind", ["gmm", "svm"])
+def test_an_hmm_waits_for_just_the_frames_that_its_scores_depend_on(kind):
+    model = TrainedHmm(fit(examples(1), Plan(kind)))
+    cepstra = np.random.default_rng(0).normal(size=(41, 13)).astype(np.float32)
+    before = model.score(cepstra)
+    cepstra[20] += 10
+    changed = np.flatnonzero((model.score(cepstra) != before).any(axis=1))
+    assert 20 - changed[0] == changed[-1] - 20 == model.stages().reach
 
 
 def test_a_kind_is_not_tried_once_it_cannot_win():

@@ -37,9 +37,10 @@ BACKGROUND_COSTS = {"gmm": 0.45, "fuzzy": 0.45, "discrete": 0.9, "mlp": 0.9, "sv
 """Around commands, a pause may hold any noise: it scores at most this far below a frame's best unit."""
 SLOWEST_STATE = 6
 """Frames for each state, beyond which longer speech no longer dilutes a phrase's mismatch."""
-REACH = 4 + CONTEXT
-COMMAND_PRUNING = PRUNING._replace(rivals=OTHER_WORDS_AT_BOUNDARIES)
-"""Inside a command, rivals differ only by words that a pause was taken for, and those would swell every lattice."""
+DELTA_REACH = 4
+COMMAND_PRUNING = PRUNING._replace(rivals=OTHER_WORDS_AT_BOUNDARIES, min_active=100)
+"""Inside a command, rivals differ only by words that a pause was taken for, and those would swell every lattice.
+Few tokens are within the beam, so the usual minimum would be most of the work."""
 
 
 def left_to_right(units: list[int], stays: list[float], scale: float) -> Hmm:
@@ -114,8 +115,8 @@ class TrainedHmm(FramewiseModel):
         return scores
 
     def stages(self) -> Stages:
-        recipe = self._header.recipe
-        return Stages(Energies(recipe), Leveller(recipe, self._header.centred), resuming(self.score, REACH), REACH)
+        recipe, reach = self._header.recipe, DELTA_REACH + CONTEXT * (self._header.kind in ("mlp", "svm"))
+        return Stages(Energies(recipe), Leveller(recipe, self._header.centred), resuming(self.score, reach), reach)
 
     def vocabulary(self, settings: LanguageSettings) -> Vocabulary:
         header = self._header
