@@ -77,13 +77,14 @@ class Rejection(NamedTuple):
     If the free search has words, each difference is judged on its own, and `margin` sets the scale. If it has only
     sounds, the sentence is given `margin`, and `margin_per_letter` for each letter.
     Any sentence is rejected beyond a lattice's `max_mismatch`, and a word or two where the speech detector has
-    less than `least_certainty`.
+    less than `least_certainty`, unless a final has more than `sure_confidence` in each.
     """
 
     margin: float
     margin_per_letter: float | None = None
     max_mismatch: float = inf
     least_certainty: float = 0.6
+    sure_confidence: float = 1.0
 
 
 class Multilingual(Protocol):

@@ -5,9 +5,12 @@ import re
 from streamasr.audio.segmenter import Voicing
 from streamasr.protocol import Word
 from streamasr.search.lattice import Lattice, Span
+from streamasr.text.english.fillers import FILLERS
 from streamasr.units import samples
 
 HUM = re.compile("u?[hm]+")
+BACKCHANNELS = FILLERS | {"yeah", "okay", "ok", "oh", "ah", "thank", "you"}
+"""The model guesses at these in any murmur, so partials of them alone begin no turn, and need clear speech."""
 SURE_HUM, GUESS = 0.5, 0.25
 LONGEST_WORD = samples(1500)
 LAST_WORD, GUESS_COST = samples(300), 1.5
@@ -29,6 +32,11 @@ def without_run_on(lattice: Lattice, late_frame: int | None) -> Lattice:
         return lattice
     rescored = lattice.rescored(lambda edge: -GUESS_COST * is_guess(edge.span, edge.target == lattice.end))
     return rescored if len(rescored.best) >= max(1, len(lattice.best) - 2) else lattice
+
+
+def is_surely_said(words: list[Word], confidence: float) -> bool:
+    """Whether a final's words count though the detector hardly heard them, as it may a short one in noise."""
+    return all(w.confidence > confidence and w.word not in BACKCHANNELS and not HUM.fullmatch(w.word) for w in words)
 
 
 def is_hallucination(words: list[Word], voicing: Voicing, least_certainty: float) -> bool:

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from streamasr.protocol import Alternative, Event, Final, Keyword, Partial, Reason, Seconds, Speech, Word
 from streamasr.recognition.commands import write_command
 from streamasr.recognition.gate import Gate
+from streamasr.recognition.hallucinations import BACKCHANNELS
 from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.stability import count_stable
 from streamasr.recognition.stutters import before_stutter
-from streamasr.recognition.turn_cues import BACKCHANNELS, confirms_speech, wait_after
+from streamasr.recognition.turn_cues import confirms_speech, wait_after
 from streamasr.recognition.turns import Turns
 from streamasr.recognition.utterance import Utterance
 from streamasr.recognition.writer import Writer

@@ -9,7 +9,7 @@ from streamasr.models.encoding import Encoding, View
 from streamasr.protocol import Reason, Seconds, Word
 from streamasr.recognition.budget import Budget
 from streamasr.recognition.gate import Gate
-from streamasr.recognition.hallucinations import is_hallucination
+from streamasr.recognition.hallucinations import is_hallucination, is_surely_said
 from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.joins import Join
 from streamasr.recognition.recovery import keep_to_language, recover
@@ -88,8 +88,10 @@ class Transcriber:
         if self.utterance:
             self.utterance.advance(view, until, activity.speech_end, self._budget.prune(self.utterance.setup.pruning))
 
-    def _is_noise(self, utterance: Utterance, words: list[Word]) -> bool:
-        return is_hallucination(words, Voicing.of(self._steps), utterance.setup.model.head.rejection.least_certainty)
+    def _is_noise(self, utterance: Utterance, words: list[Word], final: bool = False) -> bool:
+        rejection = utterance.setup.model.head.rejection
+        sure = final and is_surely_said(words, rejection.sure_confidence)
+        return is_hallucination(words, Voicing.of(self._steps), 0 if sure else rejection.least_certainty)
 
     def report(self, partials: bool) -> None:
         """Report what the last search found."""
@@ -162,7 +164,8 @@ class Transcriber:
                 utterance.setup.on_frames(utterance.positions, utterance.searches.frames())
             self.reporter.spot(ended=True)
             hypothesis, end = utterance.words(ended=True), min(end, utterance.end)
-            if is_noise := self._is_noise(utterance, utterance.weighed() if hypothesis.rejected else hypothesis.words):
+            words = utterance.weighed() if hypothesis.rejected else hypothesis.words
+            if is_noise := self._is_noise(utterance, words, final=True):
                 hypothesis = Hypothesis([])
             utterance.hear_join()
         spoken = hypothesis.words or hypothesis.rejected

@@ -1,15 +1,13 @@
 """What the words say of a turn: that someone is speaking, and how long to wait for more."""
 
 from streamasr.protocol import Seconds, Word
+from streamasr.recognition.hallucinations import BACKCHANNELS
 from streamasr.recognition.setup import Setup
 from streamasr.text.english.endings import dangles
-from streamasr.text.english.fillers import FILLERS
 from streamasr.text.tokens import STOP
 from streamasr.units import RATE, Floats
 
 SURE_WORD, ENOUGH_WORDS = 0.6, 3
-BACKCHANNELS = FILLERS | {"yeah", "okay", "ok", "oh", "ah", "thank", "you"}
-"""The model guesses at these in any murmur, so partials of them alone begin no turn, and need clear speech."""
 FINISHED, DOUBTFUL_WAIT, LONGEST_WAIT = 0.5, 1.4, 2.0
 """A turn ends at once on a sentence this likely to be finished, and otherwise so long after its last word."""
 

@@ -1,10 +1,12 @@
+import numpy as np
 import pytest
 
 from streamasr.audio.segmenter import Voicing
 from streamasr.protocol import Word
-from streamasr.recognition.hallucinations import is_hallucination, without_run_on
+from streamasr.recognition.hallucinations import is_hallucination, is_surely_said, without_run_on
 from streamasr.search.lattice import Lattice, Span
-from streamasr.units import samples
+from streamasr.units import RATE, samples
+from tests.support import said, speech
 
 
 @pytest.mark.parametrize(
@@ -39,3 +41,14 @@ def test_a_word_that_begins_too_late_must_earn_its_place(deficit, expected):
     lattice = Lattice.from_sentences([(spans("we are done, but"), 0.0), (spans("we are done."), -deficit)])
     assert " ".join(span.word for span in without_run_on(lattice, 13).best) == expected
     assert without_run_on(lattice, 16) == lattice
+
+
+def test_a_sure_word_is_kept_in_noise_that_hides_it_from_the_detector(recognizer):
+    word = speech("yes", pause=0)
+    noise = np.random.default_rng(0).standard_normal(word.size + 2 * RATE, np.float32) * word.std()
+    assert said(recognizer.transcribe(np.pad(word, RATE) + noise)) == ["yes"]
+
+
+@pytest.mark.parametrize(("text", "confidence"), [("okay", 1), ("mm and", 1), ("and", 0.4)])
+def test_what_the_model_makes_of_music_is_never_sure(text, confidence):
+    assert not is_surely_said([Word(word, 0, 0, confidence) for word in text.split()], 0.95)

@@ -78,7 +78,7 @@ class ParakeetTdt:
         self.head = Head(
             self._vocabulary,
             PRUNING,
-            Rejection(1.5, least_certainty=0.82),
+            Rejection(1.5, least_certainty=0.82, sure_confidence=0.95),
             decoder,
             self,
             partial(TwoStarts, decoder),
