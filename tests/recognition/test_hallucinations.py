@@ -1,12 +1,15 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+from streamasr.audio.files import read_audio
 from streamasr.audio.segmenter import Voicing
 from streamasr.protocol import Word
 from streamasr.recognition.hallucinations import is_hallucination, is_surely_said, without_run_on
 from streamasr.search.lattice import Lattice, Span
 from streamasr.units import RATE, samples
-from tests.support import said, speech
+from tests.support import said
 
 
 @pytest.mark.parametrize(
@@ -44,8 +47,8 @@ def test_a_word_that_begins_too_late_must_earn_its_place(deficit, expected):
 
 
 def test_a_sure_word_is_kept_in_noise_that_hides_it_from_the_detector(recognizer):
-    word = speech("yes", pause=0)
-    noise = np.random.default_rng(0).standard_normal(word.size + 2 * RATE, np.float32) * word.std()
+    word = read_audio(Path(__file__).parents[1] / "speech/yes.opus")
+    noise = np.random.default_rng(0).standard_normal(word.size + 2 * RATE).astype(np.float32) * word.std()
     assert said(recognizer.transcribe(np.pad(word, RATE) + noise)) == ["yes"]
 
 
