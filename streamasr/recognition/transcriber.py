@@ -16,6 +16,7 @@ from streamasr.recognition.recovery import keep_to_language, recover
 from streamasr.recognition.reporter import Reporter
 from streamasr.recognition.schedule import LAST_PARTIAL
 from streamasr.recognition.setup import Setup
+from streamasr.recognition.turn_cues import is_finished
 from streamasr.recognition.utterance import Onset, Utterance
 from streamasr.units import RATE, samples
 
@@ -32,11 +33,19 @@ class Ending(NamedTuple):
     awake_until: Seconds
 
 
+def may_go_on(utterance: Utterance, words: list[Word]) -> bool:
+    """Part of a sentence is good context for what follows. After a whole one, another speaker may begin."""
+    setup = utterance.setup
+    if setup.grammar or not is_sentence([word.word for word in words]):
+        return False
+    return not is_finished(setup.model.head, words, utterance.searches.frames)
+
+
 class Transcriber:
     """It only reads the encoding, and so changes nothing for the others.
 
     spoken_until: where the last words that a final pass found end.
-    may_go_on: the last final was a sentence, or part of one, and so is good context for what follows.
+    may_go_on: the last final's sentence may.
     """
 
     def __init__(self, name: str, encoding: Encoding, gate: Gate, budget: Budget, live: bool) -> None:
@@ -88,9 +97,10 @@ class Transcriber:
         if self.utterance:
             self.utterance.advance(view, until, activity.speech_end, self._budget.prune(self.utterance.setup.pruning))
 
-    def _is_noise(self, utterance: Utterance, words: list[Word], final: bool = False) -> bool:
+    def _is_noise(self, utterance: Utterance, words: list[Word], alone: bool = False) -> bool:
+        """alone: they are a final's, and the encoder has heard no later speech whose first word they might be."""
         rejection = utterance.setup.model.head.rejection
-        sure = final and is_surely_said(words, rejection.sure_confidence)
+        sure = alone and is_surely_said(words, rejection.sure_confidence)
         return is_hallucination(words, Voicing.of(self._steps), 0 if sure else rejection.least_certainty)
 
     def report(self, partials: bool) -> None:
@@ -165,7 +175,7 @@ class Transcriber:
             self.reporter.spot(ended=True)
             hypothesis, end = utterance.words(ended=True), min(end, utterance.end)
             words = utterance.weighed() if hypothesis.rejected else hypothesis.words
-            if is_noise := self._is_noise(utterance, words, final=True):
+            if is_noise := self._is_noise(utterance, words, alone=view.heard <= activity.position):
                 hypothesis = Hypothesis([])
             utterance.hear_join()
         spoken = hypothesis.words or hypothesis.rejected
@@ -176,7 +186,7 @@ class Transcriber:
             # A transducer may write the first word of coming speech on a click before it, so those frames go on too.
             self._next_frame, self._join = max(utterance.first, self._next_frame - LOOKAHEAD_FRAMES), None
             self._steps = []
-        self.may_go_on = not utterance.setup.grammar and is_sentence([word.word for word in hypothesis.words])
+        self.may_go_on = may_go_on(utterance, hypothesis.words)
         self._language = utterance.language
         published = self.reporter.final(hypothesis, reason, end / RATE, activity.paused)
         wakeful = published and utterance.setup.wake
