@@ -38,3 +38,13 @@ def keep_to_language(utterance: Utterance, encoding: Encoding) -> None:
         positions = utterance.positions[where]
         audio = encoding.audio(positions[0], positions[-1] + encoding.timing.frame)
         utterance.tries(where, multilingual.anchored(audio, utterance.language)[: len(positions)], gain=0)
+
+
+def hear_opening(utterance: Utterance, encoding: Encoding, start: int) -> None:
+    """After a partial pass with no word. The model is readier to write one after the anchor, but less exact."""
+    multilingual, unsettled = utterance.setup.model.head.multilingual, utterance.unsettled - utterance.first
+    positions = [position for position in utterance.positions[unsettled:] if position >= start]
+    if multilingual and positions:
+        frames = multilingual.anchored(encoding.audio(positions[0], utterance.end), utterance.language)
+        if len(frames := frames[: len(positions)]) == len(positions):
+            utterance.preview(frames)

@@ -3,16 +3,16 @@
 from math import inf
 from typing import NamedTuple
 
-from streamasr.audio.segmenter import Activity, Evidence, Voicing
+from streamasr.audio.segmenter import PRE_ROLL, Activity, Evidence, Voicing
 from streamasr.language.spoken_language import is_sentence
 from streamasr.models.encoding import Encoding, View
 from streamasr.protocol import Reason, Seconds, Word
 from streamasr.recognition.budget import Budget
 from streamasr.recognition.gate import Gate
-from streamasr.recognition.hallucinations import is_hallucination, is_surely_said
+from streamasr.recognition.hallucinations import BACKCHANNELS, is_hallucination, is_surely_said
 from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.joins import Join
-from streamasr.recognition.recovery import keep_to_language, recover
+from streamasr.recognition.recovery import hear_opening, keep_to_language, recover
 from streamasr.recognition.reporter import Reporter
 from streamasr.recognition.schedule import LAST_PARTIAL
 from streamasr.recognition.setup import Setup
@@ -24,6 +24,7 @@ LOOKAHEAD_FRAMES = 25
 """To end an utterance between two words, so many frames after it are searched too, if they have been encoded."""
 EAGER = samples(1000)
 """For so long after an onset, partial passes come more often until words confirm the speech."""
+ONE_WORD, OPENING = samples(300), samples(2000)
 
 
 class Ending(NamedTuple):
@@ -107,6 +108,8 @@ class Transcriber:
         """Report what the last search found."""
         if utterance := self.utterance:
             self.reporter.spot(ended=self._steps[-1].silence >= LAST_PARTIAL)
+            if partials and self._owes_first_word(utterance):
+                hear_opening(utterance, self._encoding, self._onset - PRE_ROLL)
             if partials and not self._is_noise(utterance, utterance.weighed()):
                 guessed = self._encoding.timing.guessed * self._steps[-1].speaking
                 self.reporter.partial(
@@ -116,6 +119,12 @@ class Transcriber:
     @property
     def awaits_first_word(self) -> bool:
         return bool(self.utterance and self.utterance.end < self._onset + EAGER and not self.reporter.turns.active)
+
+    def _owes_first_word(self, utterance: Utterance) -> bool:
+        """Whether a partial pass has made nothing of the clear speech that opens the utterance."""
+        voicing, is_partial = Voicing.of(self._steps), self._encoding.latest is not self._encoding.final
+        due = is_partial and voicing.is_clear and voicing.length >= ONE_WORD and utterance.end < self._onset + OPENING
+        return due and all(word.word in BACKCHANNELS for word in utterance.heard())
 
     def weigh(self, activity: Activity) -> None:
         """Take the evidence of a search over a final pass's frames."""

@@ -17,8 +17,8 @@ FINISHED, DOUBTFUL_WAIT, LONGEST_WAIT = 0.5, 1.4, 2.0
 
 def confirms_speech(partial: list[Word], clear: bool) -> bool:
     """clear: the detector is so sure of speech that one word will do."""
-    confidences = [word.confidence for word in partial if word.word not in BACKCHANNELS]
-    return len(confidences) >= (1 if clear else ENOUGH_WORDS) and min(confidences) >= SURE_WORD
+    sure = sum(word.confidence >= SURE_WORD for word in partial if word.word not in BACKCHANNELS)
+    return sure >= (1 if clear else ENOUGH_WORDS)
 
 
 def is_finished(head: Head, words: list[Word], frames: Callable[[], Floats]) -> bool:

@@ -129,6 +129,10 @@ class Utterance:
             self._search_again(old)
         return better
 
+    def preview(self, frames: Floats) -> None:
+        """Take these in place of its last unsettled frames, until the next pass."""
+        self._search(np.concatenate([self.searches.unsettled[: -len(frames)], frames]), 0, self.searches.words.pruning)
+
     def insert(self, where: slice, frames: Floats, gain: int) -> None:
         """Put the words of a search that begins with these frames in among the others, if they are so many more."""
         timing, positions, apart = self._encoding.timing, self.positions[where], self._new_searches(earlier=None)

@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from streamasr.protocol import Final, Speech, Turn
+from streamasr.protocol import Final, Speech, Turn, Word
 from streamasr.recognition.recognizer import Recognizer
+from streamasr.recognition.turn_cues import confirms_speech
 from streamasr.settings import Settings
 from streamasr.units import RATE
-from tests.support import AUDIO, fed, of, quiet, said, speech
+from tests.support import AUDIO, SAYS_FIRST, fed, of, quiet, said, speech
 
 HOME = str(Path(__file__).parents[2] / "config/examples/home.gram")
 
@@ -103,3 +104,16 @@ def test_sound_that_passes_for_speech_begins_no_turn(new_stream):
 def test_a_turn_holds_nothing_from_before_the_wake_phrase(new_stream):
     events = fed(new_stream(live=True, wake="hey jarvis"), speech("question", "jarvis"), quiet(1))
     assert [turn.text.lower().rstrip(".") for turn in of(Turn, events)] == ["", "turn on the kitchen light"]
+
+
+def test_one_doubtful_word_does_not_hold_back_a_turn():
+    words = [Word(word, 0, 0, sure) for word, sure in [("mister", 1), ("quilter", 0.4), ("is", 1), ("here", 1)]]
+    assert confirms_speech(words, clear=False)
+    assert not confirms_speech(words[1:2], clear=True)
+
+
+@pytest.mark.parametrize("name", ["invoice", "paris"])
+def test_a_quiet_voice_after_a_loud_one_begins_its_turn_at_once(new_stream, name):
+    stream = new_stream(live=True, latency_budget=60_000)
+    fed(stream, SAYS_FIRST, quiet(1), partials=False)
+    assert [turn.active for turn in of(Turn, fed(stream, speech(name, pause=0)[:9000] / 20))] == [True]

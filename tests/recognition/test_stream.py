@@ -163,8 +163,8 @@ def test_a_closed_stream_is_freed_without_the_collector(new_stream):
         gc.enable()
 
 
-@pytest.mark.parametrize(("name", "goes_on"), [("paris", False), ("twenty", True)])
-def test_a_live_segment_reads_on_only_after_an_unfinished_sentence(new_stream, name, goes_on):
-    stream, audio = new_stream(live=True), speech(name, pause=0)
-    fed(stream, audio[: audio.size - goes_on * RATE * 6 // 10], quiet(1), partials=False)
+@pytest.mark.parametrize(("seconds", "goes_on"), [(1.5, True), (9, False)])
+def test_a_live_segment_reads_on_only_after_an_unfinished_sentence(new_stream, seconds, goes_on):
+    stream = new_stream(live=True)
+    fed(stream, SAYS_FIRST[: int(seconds * RATE)], quiet(1), partials=False)
     assert stream._encoding.running == goes_on
