@@ -41,7 +41,7 @@ def keep_to_language(utterance: Utterance, encoding: Encoding) -> None:
 
 
 def hear_opening(utterance: Utterance, encoding: Encoding, start: int) -> None:
-    """After a partial pass with no word. The model is readier to write one after the anchor, but less exact."""
+    """For a partial only. After the anchor, the model is readier to write in its language, but less exact."""
     multilingual, unsettled = utterance.setup.model.head.multilingual, utterance.unsettled - utterance.first
     positions = [position for position in utterance.positions[unsettled:] if position >= start]
     if multilingual and positions:

@@ -190,6 +190,11 @@ class Stream:
         return timing.read_on * (self.options.live and timing.joins and bool(own.utterance or own.may_go_on))
 
     @property
+    def _is_context(self) -> bool:
+        """Whether the segment is worth keeping for the next."""
+        return self._own.spoken_until > self._encoding.start and not self._own.strayed
+
+    @property
     def _partials_decide(self) -> bool:
         """Whether a final may depend on partial passes. They then keep to the audio's clock, whoever listens."""
         return bool(self._current.spaces.keywords or self._current.results.early_punctuation)
@@ -269,13 +274,12 @@ class Stream:
         self._catch_up(all_the_way=True)
         ending = self._transcribers.finish(activity, reason)
         if encoding.running:
-            encoding.end_segment(keep=reason != "cancelled" and self._own.spoken_until > encoding.start)
+            encoding.end_segment(keep=reason != "cancelled" and self._is_context)
         self._spent = activity.position + self._unstepped.size
         return ending
 
     def _end_segment(self) -> None:
         """A faint start that gave no words alone may yet do so as the next segment's pre-roll."""
         encoding = self._encoding
-        spoken = self._own.spoken_until > encoding.start
-        self._spent = encoding.final.heard if spoken else encoding.start
-        encoding.end_segment(keep=spoken)
+        self._spent = encoding.final.heard if self._own.spoken_until > encoding.start else encoding.start
+        encoding.end_segment(keep=self._is_context)

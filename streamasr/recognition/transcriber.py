@@ -47,6 +47,7 @@ class Transcriber:
 
     spoken_until: where the last words that a final pass found end.
     may_go_on: the last final's sentence may.
+    strayed: it was heard in another script, so as context it would lead the next one there too.
     """
 
     def __init__(self, name: str, encoding: Encoding, gate: Gate, budget: Budget, live: bool) -> None:
@@ -58,7 +59,7 @@ class Transcriber:
         self._cut_for: Reason | None = None
         self._language = ""
         self._join: Join | None = None
-        self.may_go_on = False
+        self.may_go_on = self.strayed = False
         self._steps: list[Activity] = []
 
     @property
@@ -107,10 +108,10 @@ class Transcriber:
     def report(self, partials: bool) -> None:
         """Report what the last search found."""
         if utterance := self.utterance:
-            self.reporter.spot(ended=self._steps[-1].silence >= LAST_PARTIAL)
-            if partials and self._owes_first_word(utterance):
+            if partials and self._needs_anchor(utterance):
                 hear_opening(utterance, self._encoding, self._onset - PRE_ROLL)
-            if partials and not self._is_noise(utterance, utterance.weighed()):
+            self.reporter.spot(ended=self._steps[-1].silence >= LAST_PARTIAL)
+            if partials and not utterance.is_foreign_scrap and not self._is_noise(utterance, utterance.weighed()):
                 guessed = self._encoding.timing.guessed * self._steps[-1].speaking
                 self.reporter.partial(
                     utterance.words(ended=False).words, guessed / RATE, Voicing.of(self._steps).is_clear
@@ -120,11 +121,12 @@ class Transcriber:
     def awaits_first_word(self) -> bool:
         return bool(self.utterance and self.utterance.end < self._onset + EAGER and not self.reporter.turns.active)
 
-    def _owes_first_word(self, utterance: Utterance) -> bool:
-        """Whether a partial pass has made nothing of the clear speech that opens the utterance."""
-        voicing, is_partial = Voicing.of(self._steps), self._encoding.latest is not self._encoding.final
-        due = is_partial and voicing.is_clear and voicing.length >= ONE_WORD and utterance.end < self._onset + OPENING
-        return due and all(word.word in BACKCHANNELS for word in utterance.heard())
+    def _needs_anchor(self, utterance: Utterance) -> bool:
+        """Whether a partial pass has heard the opening in another script, or made nothing of its clear speech."""
+        if self._encoding.latest is self._encoding.final or utterance.end >= self._onset + OPENING:
+            return False
+        voicing, wordless = Voicing.of(self._steps), all(word.word in BACKCHANNELS for word in utterance.heard())
+        return utterance.is_foreign_scrap or (wordless and voicing.is_clear and voicing.length >= ONE_WORD)
 
     def weigh(self, activity: Activity) -> None:
         """Take the evidence of a search over a final pass's frames."""
@@ -184,10 +186,11 @@ class Transcriber:
             self.reporter.spot(ended=True)
             hypothesis, end = utterance.words(ended=True), min(end, utterance.end)
             words = utterance.weighed() if hypothesis.rejected else hypothesis.words
-            if is_noise := self._is_noise(utterance, words, alone=view.heard <= activity.position):
+            alone = view.heard <= max(activity.position, activity.speech_end + utterance.setup.segmenter.endpoint)
+            if is_noise := self._is_noise(utterance, words, alone):
                 hypothesis = Hypothesis([])
             utterance.hear_join()
-        spoken = hypothesis.words or hypothesis.rejected
+        spoken, self.strayed = hypothesis.words or hypothesis.rejected, utterance.strayed
         self.spoken_until = utterance.end if spoken else min(self.spoken_until, utterance.start)
         self._next_frame = self._encoding.end if reason == "cancelled" else utterance.first + len(utterance.positions)
         self.utterance, self._join = None, utterance.join()

@@ -162,6 +162,12 @@ class Utterance:
                 self._search_again(self.searches.frames())
 
     @property
+    def is_foreign_scrap(self) -> bool:
+        """Whether the words so far are in another script, and too few to change the language."""
+        words = [word.word for word in self.heard()] if self.setup.model.head.multilingual else []
+        return not (is_sentence(words) or scripts_in("".join(words)) <= scripts_for(self.language, sentence=False))
+
+    @property
     def strayed(self) -> bool:
         """Whether the model has had to be kept from another script."""
         return self._scripts != self._any_scripts

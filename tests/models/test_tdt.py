@@ -184,3 +184,9 @@ def test_wyoming_clients_are_told_the_languages_and_may_ask_for_one(recognizer, 
 def test_a_digit_is_written_as_often_as_it_was_said(recognizer, digits):
     (final,) = recognizer.transcribe(speech(f"code_{digits}"))
     assert "".join(filter(str.isdigit, final.text)) == digits
+
+
+def test_a_word_alone_keeps_to_the_alphabet_in_partials_too(new_stream, spoken):
+    events = fed(new_stream(live=True), *(spoken("ru", word) for word in ("компьютер", "алекса", "спасибо")))
+    assert len(of(Final, events)) == 3
+    assert all(event.text.isascii() for event in of(Partial | Final, events))
