@@ -103,6 +103,10 @@ def test_ranges_and_neighbours(said, text):
     at nine a.m. on Friday | at 9 AM on Friday
     at seven P. M. or so | at 7 PM or so
     by six o'clock | by 6 o'clock
+    prices fell to day | prices fell today
+    it varies from day to day
+    dusk turned to night
+    our R and D team writes C plus plus | our R&D team writes C++
     call me at fourteen thirty | call me at 14:30
     the meeting moved to two fifteen | the meeting moved to 2:15
     eight forty in the morning | 8:40 in the morning

@@ -4,7 +4,9 @@ import pytest
 from text_to_num import text2num
 
 from streamasr.protocol import Word
+from streamasr.search.lattice import Lattice, Span
 from streamasr.text.continued import text_of
+from streamasr.text.english.spelled import parted
 from streamasr.text.figures import unfused, with_times
 from streamasr.text.marked import write_marked
 from streamasr.text.readings import as_said
@@ -111,3 +113,18 @@ def test_a_sign_that_the_model_wrote_on_to_an_address_is_a_word_of_its_own():
         Word(word.word.replace(".", ""), 0, 1, 1, word.written) for word in modelled("See example.comslash pricing.")
     ]
     assert text_of(write_marked(Rules(TextSettings(), {}), list(unfused(words)))) == "See example.com/pricing."
+
+
+@pytest.mark.parametrize(
+    ("labels", "spoken", "written"),
+    [
+        ("The S&P fell.", "the s and p fell", "The S&P fell."),
+        ("I write C&.", "i write c plus plus", "I write C++."),
+        ("He said &hello& to A&.", "he said hello to a", "He said hello to A."),
+    ],
+)
+def test_a_sign_that_the_model_lacks_is_told_from_its_letters(labels, spoken, written):
+    lattice = Lattice.from_sentences([([Span(0, word, 0, 0) for word in labels.split()], 0.0)]).as_spoken()
+    words = list(parted([Word(span.word, 0, 0.1, 1, span.written) for span in lattice.best]))
+    assert " ".join(word.word for word in words) == spoken
+    assert text_of(write_marked(Rules(TextSettings(), {}), words)) == written

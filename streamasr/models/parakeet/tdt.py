@@ -36,6 +36,8 @@ LONE = 17
 ANCHORS = Path(__file__).parent / "anchors"
 FITTED = 24, 1024, 8193
 """The layers, hidden size and labels of the default model, to which `Projection` and `Endings` were fitted."""
+UNKNOWN = 0
+"""Its label for any sign that it lacks. Banning that would lose the words for which the sign stands."""
 
 
 def key_of(piece: str) -> str:
@@ -71,6 +73,8 @@ class ParakeetTdt:
     def __init__(self, conformer: Encoder, pieces: list[str], network: Transducer) -> None:
         self.conformer, self.network = conformer, network
         self.written = [" -" if piece == "-" else piece for piece in pieces]
+        if fitted := (conformer.shape.num_hidden_layers, conformer.shape.hidden_size, len(pieces)) == FITTED:
+            self.written[UNKNOWN] = "&"
         self._keys = list(map(key_of, self.written))
         self.identify, self.banned = Identifier(self.languages), cache(self._banned)
         self.anchor = cache(self._anchor)
@@ -84,7 +88,7 @@ class ParakeetTdt:
             partial(TwoStarts, decoder),
             scorer=TextScorer(network, pieces),
         )
-        if (conformer.shape.num_hidden_layers, conformer.shape.hidden_size, len(pieces)) == FITTED:
+        if fitted:
             self.head = self.head._replace(projection=Projection.load(), finished=Endings.load().finished)
 
     def _anchor(self, language: str) -> np.ndarray:
@@ -103,7 +107,7 @@ class ParakeetTdt:
     def _banned(self, scripts: frozenset[str] | None, figures: bool) -> Ints:
         def is_banned(piece: str) -> bool:
             foreign = scripts is not None and not scripts_in(piece) <= scripts
-            return not piece or foreign or not (figures or FIGURES.search(piece) is None)
+            return not piece or foreign or (not figures and (piece == "&" or bool(FIGURES.search(piece))))
 
         return np.setdiff1d(np.flatnonzero([*map(is_banned, self.written)]), self.network.blank).astype(np.int32)
 

@@ -1,5 +1,7 @@
 """Words that have one spelling, whatever the model wrote."""
 
+import re
+
 from streamasr.text.english.cues import DETERMINERS, MONTHS, PREPOSITIONS, WEEKDAYS
 from streamasr.text.forms import Form, write_forms
 from streamasr.text.tokens import Token
@@ -10,10 +12,19 @@ NAMES = {name.lower(): name for name in [*PROPER, *ACRONYMS.split()] if name not
 NAMES |= {"mister": "Mr.", "mr": "Mr.", "missus": "Mrs.", "mrs": "Mrs.", "dr": "Dr."}
 NO_SUBJECT = f"{PREPOSITIONS}|dear|hello|hi|ask|asked|tell|told|thank|met|said|is|was|(?:mister|mr\\.?) and"
 """After these, "misses" is no verb, but a model's spelling of the title."""
+BEFORE_TO = "from|day|night|morning|dawn|dusk|turn(?:s|ed|ing)?|way|close|compared?|prefer|(?:switch|chang|mov|set)\\w*"
+"""After these, "to day" may be two words."""
+
+
+def closed_up(match: re.Match[str]) -> str:
+    return match[0].replace(" ", "")
+
+
 FORMS = [
     Form(r"doctor(?= (?-i:[A-Z][a-z]))", lambda _: "Dr.", rf"^(?!.*\b(?:{DETERMINERS}) (?:\w+ )?<)"),
     Form(r"misses(?=\.? (?-i:[A-Z][a-z]))", lambda _: "Mrs.", rf"(?:^|\b(?:{NO_SUBJECT}),? )<"),
-    Form("to morrow", lambda match: match[0].replace(" ", "")),
+    Form("to morrow", closed_up),
+    Form("to (?:day|night)(?=[.,?!]|$)", closed_up, rf"^(?!.*\b(?:{BEFORE_TO})\b.*<)"),
 ]
 
 

@@ -14,6 +14,7 @@ SLOW, SPELLING, FEWEST_LETTERS = 0.2, 0.25, 4
 """In seconds for each letter: what looks like a word must take so long to be letters, and a whole run of them so long.
 An acronym in running speech is quicker, and stays one word."""
 NO_WORD = re.compile(r"[A-Z]{2,}|[B-HJ-NP-Zb-hj-np-z]|(?i:(?![hm]+$)[b-df-hj-np-tv-xz]{2,})")
+SIGNED = re.compile(r"(?P<form>[A-Z]+(?:&[A-Z]+|\+\+))(?P<mark>[.,?!:]*)")
 
 
 def is_no_word(word: Word) -> bool:
@@ -39,8 +40,18 @@ def with_ohs(words: Sequence[Word]) -> Iterator[Word]:
         yield replace(word, word="oh") if is_zero else word
 
 
+def with_signs_said(words: Sequence[Word]) -> Iterator[Word]:
+    """S&P is three words, and so is C++."""
+    for word in words:
+        if signed := SIGNED.fullmatch(word.written):
+            said = signed["form"].replace("&", " and ").replace("+", " plus ").lower()
+            yield from divided(word, said, "", signed["mark"])
+        else:
+            yield word
+
+
 def parted(words: Sequence[Word]) -> Iterator[Word]:
-    for may_be, group in groupby(with_ohs(words), may_be_letters):
+    for may_be, group in groupby(with_ohs(list(with_signs_said(words))), may_be_letters):
         run = list(group)
         if not (may_be and is_spelled(run)):
             yield from run
