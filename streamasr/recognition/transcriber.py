@@ -25,6 +25,7 @@ LOOKAHEAD_FRAMES = 25
 EAGER = samples(1000)
 """For so long after an onset, partial passes come more often until words confirm the speech."""
 ONE_WORD, OPENING = samples(300), samples(2000)
+"""So much speech should give a word. For so long after an onset, the anchor is tried if it does not."""
 
 
 class Ending(NamedTuple):
@@ -46,8 +47,8 @@ class Transcriber:
     """It only reads the encoding, and so changes nothing for the others.
 
     spoken_until: where the last words that a final pass found end.
-    may_go_on: the last final's sentence may.
-    strayed: it was heard in another script, so as context it would lead the next one there too.
+    may_go_on: the last final's sentence is unfinished.
+    strayed: that final was heard in another script, so as context it would lead the next one there too.
     """
 
     def __init__(self, name: str, encoding: Encoding, gate: Gate, budget: Budget, live: bool) -> None:

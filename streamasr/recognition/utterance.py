@@ -23,7 +23,7 @@ from streamasr.recognition.stutters import merit
 from streamasr.search.lattice import POSTERIOR_SCALE, Lattice, Span
 from streamasr.search.pruning import Pruning
 from streamasr.search.space import Decoder, Earlier
-from streamasr.text.english.spelled import parted
+from streamasr.text.english.spelled import parted, with_signs_said
 from streamasr.text.figures import FIGURES, unfused, with_times
 from streamasr.text.readings import as_said
 from streamasr.units import RATE, Floats, samples
@@ -256,7 +256,7 @@ class Utterance:
         """Return them with no figures where the language has none in `Word.word`."""
         words = list(unfused(words))
         if self.language == "en":
-            words = list(with_times(words))
+            words = list(with_signs_said(list(with_times(words))))
         if self.language == "en" and not self.setup.grammar:
             words = list(parted(words))
         if not any(FIGURES.search(word.written) for word in words):

@@ -51,7 +51,7 @@ def with_signs_said(words: Sequence[Word]) -> Iterator[Word]:
 
 
 def parted(words: Sequence[Word]) -> Iterator[Word]:
-    for may_be, group in groupby(with_ohs(list(with_signs_said(words))), may_be_letters):
+    for may_be, group in groupby(with_ohs(words), may_be_letters):
         run = list(group)
         if not (may_be and is_spelled(run)):
             yield from run
