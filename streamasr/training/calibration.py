@@ -23,11 +23,13 @@ from streamasr.units import Floats
 
 class Room(NamedTuple):
     """Where held-out examples are heard, with noise so far below their peak.
-    Noise changes all distances alike, so the more there is, the greater the `power` of the other phrases'."""
+    Noise changes all distances alike, so the more there is, the greater the `power` of the other phrases'.
+    The limit for few trials is `spread` times their median. In loud noise, more would let in any talk."""
 
     setting: Callable[[Example, np.random.Generator, float], Example]
     noise_db: float
     power: float
+    spread: float = 1.42
 
 
 def as_recorded(example: Example, rng: np.random.Generator, noise_db: float) -> Example:
@@ -35,12 +37,14 @@ def as_recorded(example: Example, rng: np.random.Generator, noise_db: float) -> 
 
 
 QUIET = Room(in_quiet, -45, 0.45)
-ROOMS = QUIET._replace(setting=as_recorded), QUIET, Room(in_noise, -32, 0.7), Room(in_noise, -20, 1.0)
+ROOMS = QUIET._replace(setting=as_recorded), QUIET, Room(in_noise, -32, 0.7), Room(in_noise, -20, 1.0, 1.33)
 ACCEPTED, ENOUGH_TRIALS, FOLDS = 98, 600, 5
 """The percentage of held-out examples to be accepted in each room. So rare a miss takes many trials to place."""
 DRIFT, DOUBT = 0.05, 0.2
 """Shares that are added to a limit: a voice drifts from one day to the next, and few examples seldom show how far it
 may stray. The second is divided by the root of their number."""
+FEW_TRIALS = 100
+"""With fewer trials, one poor take would set that percentile."""
 LET_IN = 25
 """With one example of each phrase, the percentage of untaught ones to be accepted."""
 Spectra = dict[str, list[Floats]]
@@ -89,10 +93,15 @@ def hearings(
     return found
 
 
+def most_accepted(room: Room, mismatches: np.ndarray) -> float:
+    if mismatches.size < FEW_TRIALS:
+        return room.spread * np.median(mismatches)
+    return np.percentile(mismatches, ACCEPTED) * (1 + DRIFT + DOUBT / np.sqrt(mismatches.size))
+
+
 def limit_in(room: Room, heard: list[Hearing], taught: bool) -> Limit:
     dins, mismatches = np.transpose(heard)
-    margin = 1 + DRIFT + DOUBT / np.sqrt(len(heard))
-    most = np.percentile(mismatches, ACCEPTED) * margin if taught else np.percentile(mismatches, LET_IN)
+    most = most_accepted(room, mismatches) if taught else np.percentile(mismatches, LET_IN)
     return Limit(float(np.median(dins)), room.power, float(most))
 
 

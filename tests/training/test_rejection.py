@@ -13,6 +13,7 @@ from streamasr.models.trained.file import write_model
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.settings import Settings
 from streamasr.training import classifiers
+from streamasr.training.calibration import QUIET, Hearing, limit_in
 from streamasr.training.choice import train
 from streamasr.training.plan import Plan
 from tests.support import AUDIO, quiet
@@ -46,6 +47,12 @@ def test_every_kind_accepts_what_was_taught_even_in_noise_and_nothing_else(tmp_p
         audio = spoken_at(name, 1.02)
         assert [hear(audio), hear(quiet(1), audio / 4, quiet(1)), hear(in_a_hum(audio))] == [text] * 3
     assert [hear(AUDIO[start : start + 9000]) for start in (3000, 12_000, 24_000)] == [""] * 3
+
+
+def test_one_poor_take_among_few_does_not_loosen_the_limit():
+    takes = [Hearing(-9, mismatch) for mismatch in np.linspace(4, 5, 20)]
+    usual, spoiled = (limit_in(QUIET, heard, taught=True).mismatch for heard in (takes, [*takes[:-1], Hearing(-9, 12)]))
+    assert 5 < usual == spoiled < 7
 
 
 def test_commands_that_were_taught_apart_are_accepted_together(tmp_path):
