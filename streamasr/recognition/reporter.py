@@ -13,7 +13,7 @@ from streamasr.recognition.gate import Gate
 from streamasr.recognition.hallucinations import BACKCHANNELS
 from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.stability import count_stable
-from streamasr.recognition.stutters import before_stutter
+from streamasr.recognition.stutters import before_stutter, without_stutters
 from streamasr.recognition.turn_cues import confirms_speech, wait_after
 from streamasr.recognition.turns import Turns
 from streamasr.recognition.utterance import Utterance
@@ -70,7 +70,7 @@ class Reporter:
     def spot(self, ended: bool) -> None:
         """Report the keywords on the best path, once each. Until the speech has `ended`, one must be followed
         by some audio, or it might be the start of another word."""
-        words = self._utterance.keywords()
+        words = without_stutters(self._utterance.keywords())
         # Labels drift between passes, so occurrences are told apart by their order and not by their times.
         known = Counter(keyword.phrase for keyword in self._keywords)
         for token in (token for token in self._setup.keywords.tokens([word.word for word in words]) if token.fixed):

@@ -33,6 +33,11 @@ def before_stutter(words: list[Word]) -> list[Word]:
     return words if count == len(words) else words[: max(0, count - 1)]
 
 
+def without_stutters(words: list[Word]) -> list[Word]:
+    """Keep only the last word of each."""
+    return [word for run in runs(words) for word in (run[-1:] if surplus(run) >= FEWEST else run)]
+
+
 def stutters(words: list[Word], start: int, end: int) -> Iterator[tuple[int, int]]:
     """Yield stretches to be heard again on their own. The utterance has audio from `start` to `end`."""
     at = 0

@@ -1,7 +1,7 @@
 import numpy as np
 
 from streamasr.protocol import Final, Word
-from streamasr.recognition.stutters import before_stutter, stutters
+from streamasr.recognition.stutters import before_stutter, stutters, without_stutters
 from streamasr.units import RATE
 from tests.recognition.stub import WORDS, StubEncoder, pause, say, stub_stream
 from tests.support import fed, of, said
@@ -43,3 +43,10 @@ def test_a_stutter_is_heard_again_on_its_own(monkeypatch):
     audio = say("red green"), pause(0.4), say("blue"), pause(1)
     assert said(of(Final, fed(stream, *audio))) == ["red green blue"]
     assert stream.setup.model.passes == ["final", "final"]
+
+
+def test_a_keyword_that_the_model_stutters_counts_once_and_one_said_twice_twice():
+    stuttered = [*[Word("computer", 0, 0, 1)] * 9, Word("computer", 0, 0.2, 1), Word("computer", 0.3, 1, 1)]
+    twice = [Word("computer", 0, 0.6, 1), Word("computer", 0.7, 1.3, 1)]
+    assert without_stutters(stuttered) == stuttered[-1:]
+    assert without_stutters(twice) == twice
