@@ -1,6 +1,6 @@
 """One utterance's decoders, which search the same frames side by side."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -24,9 +24,11 @@ class Searches:
         pruning: Pruning,
         earlier: Earlier | None,
         banned: Callable[[bool], Ints] | None,
+        seams: Sequence[int],
         keep: bool,
     ) -> None:
         self._head, self._spaces, self._earlier, self._banned, self._keep = head, spaces, earlier, banned, keep
+        self._seams = seams
         self.words = self._begin(spaces.words, pruning, figures=not spaces.free)
         self.free = self._begin(spaces.free, pruning) if spaces.free else self.words
         self.keywords = self._begin(spaces.keywords, pruning) if spaces.keywords else None
@@ -35,7 +37,7 @@ class Searches:
         self.unsettled: Floats = np.zeros((0, 0), np.float32)
 
     def _begin(self, space: Space, pruning: Pruning, figures: bool = True) -> Decoder:
-        space = space._replace(banned=self._banned(figures)) if self._banned else space
+        space = space._replace(banned=self._banned(figures), seams=self._seams) if self._banned else space
         if self._earlier and self._head.following:
             return self._head.following(space, pruning, self._earlier)
         return self._head.decoder(space, pruning)

@@ -16,6 +16,7 @@ from streamasr.recognition.recovery import hear_opening, keep_to_language, recov
 from streamasr.recognition.reporter import Reporter
 from streamasr.recognition.schedule import LAST_PARTIAL
 from streamasr.recognition.setup import Setup
+from streamasr.recognition.turn_cues import is_finished
 from streamasr.recognition.utterance import Onset, Utterance
 from streamasr.units import RATE, samples
 
@@ -34,11 +35,19 @@ class Ending(NamedTuple):
     awake_until: Seconds
 
 
+def may_go_on(utterance: Utterance, words: list[Word]) -> bool:
+    """Part of a sentence is good context for what follows. After a whole one, another speaker may begin."""
+    setup = utterance.setup
+    if setup.grammar or not is_sentence([word.word for word in words]):
+        return False
+    return not is_finished(setup.model.head, words, utterance.searches.frames)
+
+
 class Transcriber:
     """It only reads the encoding, and so changes nothing for the others.
 
     spoken_until: where the last words that a final pass found end.
-    may_go_on: the last final was a sentence, or part of one, and so is good context for what follows.
+    may_go_on: the last final's sentence is unfinished.
     strayed: that final was heard in another script, so as context it would lead the next one there too.
     """
 
@@ -190,7 +199,7 @@ class Transcriber:
             # A transducer may write the first word of coming speech on a click before it, so those frames go on too.
             self._next_frame, self._join = max(utterance.first, self._next_frame - LOOKAHEAD_FRAMES), None
             self._steps = []
-        self.may_go_on = not utterance.setup.grammar and is_sentence([word.word for word in hypothesis.words])
+        self.may_go_on = may_go_on(utterance, hypothesis.words)
         self._language = utterance.language
         published = self.reporter.final(hypothesis, reason, end / RATE, activity.paused)
         wakeful = published and utterance.setup.wake

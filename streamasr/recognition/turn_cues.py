@@ -1,5 +1,8 @@
 """What the words say of a turn: that someone is speaking, and how long to wait for more."""
 
+from collections.abc import Callable
+
+from streamasr.models.model import Head
 from streamasr.protocol import Seconds, Word
 from streamasr.recognition.hallucinations import BACKCHANNELS
 from streamasr.recognition.setup import Setup
@@ -16,6 +19,11 @@ def confirms_speech(partial: list[Word], clear: bool) -> bool:
     """clear: the detector is so sure of speech that one word will do."""
     sure = sum(word.confidence >= SURE_WORD for word in partial if word.word not in BACKCHANNELS)
     return sure >= (1 if clear else ENOUGH_WORDS)
+
+
+def is_finished(head: Head, words: list[Word], frames: Callable[[], Floats]) -> bool:
+    """Whether both the closing mark and the sound say that the sentence is over."""
+    return bool(head.finished and STOP.search(words[-1].written) and head.finished(frames()) >= FINISHED)
 
 
 def wait_after(setup: Setup, words: list[Word], frames: Floats, language: str) -> Seconds:

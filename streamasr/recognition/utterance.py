@@ -73,16 +73,17 @@ class Utterance:
         self.start = self.end = self._speech_end = encoding.position(first)
         self.positions: list[int] = []
         self.joined: list[Span] = []
+        self._seams: list[int] = []
         self._is_cut = False
         self._recovered: list[tuple[Seconds, Seconds, list[Word]]] = []
         self._hypotheses: dict[tuple[Decoder, bool], Hypothesis] = {}
-        self.searches = self._new_searches(self._earlier)
+        self.searches = self._new_searches(self._earlier, self._seams)
 
-    def _new_searches(self, earlier: Earlier | None) -> Searches:
+    def _new_searches(self, earlier: Earlier | None = None, seams: Sequence[int] = ()) -> Searches:
         setup, head = self.setup, self.setup.model.head
         banned = partial(head.multilingual.banned, self._scripts) if head.multilingual else None
         keep = self._encoding.timing.revises or setup.strategy.needs_frames or bool(setup.on_frames)
-        return Searches(head, setup.spaces, setup.pruning, earlier, banned, keep)
+        return Searches(head, setup.spaces, setup.pruning, earlier, banned, seams, keep)
 
     @property
     def unsettled(self) -> int:
@@ -101,6 +102,7 @@ class Utterance:
         self._speech_end, limit = speech_end, min(speech_end, self.start + LAST_SETTLED)
         settled = sum(position < limit for position in positions[: max(0, view.settled - self.unsettled)])
         self.positions[self.unsettled - self.first :] = positions
+        self._seams[:] = [frame - self.first for frame in self._encoding.firsts if frame > self.first]
         if self.positions:
             self.end = min(view.heard, self.positions[-1] + self._encoding.timing.frame)
             self._search(values, settled, pruning._replace(tentative=view is not self._encoding.final and not settled))
@@ -110,7 +112,7 @@ class Utterance:
         self.searches.advance(values, settled, pruning)
 
     def _search_again(self, frames: Floats) -> None:
-        before, self.searches = self.searches.words, self._new_searches(self._earlier)
+        before, self.searches = self.searches.words, self._new_searches(self._earlier, self._seams)
         self._search(frames, before.settled_frames, before.pruning)
 
     def frames_between(self, start: int, end: int) -> slice | None:
@@ -135,7 +137,7 @@ class Utterance:
 
     def insert(self, where: slice, frames: Floats, gain: int) -> None:
         """Put the words of a search that begins with these frames in among the others, if they are so many more."""
-        timing, positions, apart = self._encoding.timing, self.positions[where], self._new_searches(earlier=None)
+        timing, positions, apart = self._encoding.timing, self.positions[where], self._new_searches()
         start, end = positions[0], positions[-1] + timing.frame
         apart.advance(frames, 0, self.searches.words.pruning)
         found = timed_words(lattice, timing, positions, start, end) if (lattice := apart.words.ended()) else []

@@ -13,12 +13,14 @@ from streamasr.units import Floats, Ints
 
 
 class Space(NamedTuple):
-    """`spellings` are those of the labels. A transducer never writes those that are `banned`."""
+    """`spellings` are those of the labels. A transducer never writes those that are `banned`.
+    `seams` are the frames that were encoded apart from those before. More may be added ahead of the search."""
 
     graph: Graph
     language: Language
     spellings: Sequence[str]
     banned: Ints = np.zeros(0, np.int32)
+    seams: Sequence[int] = ()
 
     def speaking(self, **changes: Any) -> Space:
         """Return the space with these parts of its language changed."""

@@ -47,7 +47,8 @@ class Scoring(NamedTuple):
 
 class Predictor(NamedTuple):
     """The predictor's state is a function of a path's labels. It is kept in `states` under their hash, in `keys`,
-    so a rewind costs no second prediction. `start` is the state before any label."""
+    so a rewind costs no second prediction. `start` is the state before any label. A path has the blank as a label
+    only where the predictor starts afresh."""
 
     network: Transducer
     start: Floats
@@ -127,6 +128,8 @@ def states_after(predictor: Predictor, links: np.ndarray, ends: Ints) -> Floats:
         for at in range(rows.size):
             copy_state(states[rows[at]], moved[at])
             labels[at] = links[labelled(links, ends[rows[at]], back)].label
+            if labels[at] == predictor.network.blank:
+                moved[at] = 0
         predict(predictor.network, labels, moved)
         for at in range(rows.size):
             key = links[labelled(links, ends[rows[at]], back)].words
@@ -175,6 +178,19 @@ def expand(
 
 
 @compiled
+def fork(frontier: Frontier, space: Parts, pruning: Pruning, tokens: np.ndarray, frame: int) -> np.ndarray:
+    """Return the tokens, all due, and a twin of each whose predictor starts afresh. After a seam, one that goes on
+    from the earlier words may fall silent."""
+    graph, _, predictor, _ = space
+    for token in tokens:
+        for afresh in False, True:
+            label, recent = predictor.network.blank if afresh else NONE, NONE if afresh else token.recent
+            key = 0, (token.node, token.history, token.match, recent)
+            relax(frontier, graph, pruning, key, (token.score, 0.0), (token.link, label, frame))
+    return harvest(frontier, graph, pruning, frame)
+
+
+@compiled
 def step(
     frontier: Frontier,
     space: Parts,
@@ -213,12 +229,14 @@ def advance(
     tokens: np.ndarray,
     frames: Floats,
     first: int,
+    seams: Ints,
 ) -> tuple[np.ndarray, int]:
     """Return the tokens after `frames`, and how many were done: fewer than all if the frontier ran out of room."""
     tally = frontier.tally[0]
     for done in range(len(frames)):
-        links = tally.links
-        survivors = step(frontier, space, pruning, tokens, frames[done], first + done)
+        links, frame = tally.links, first + done
+        due = fork(frontier, space, pruning, tokens, frame) if frame in seams else tokens
+        survivors = step(frontier, space, pruning, due, frames[done], frame)
         if tally.full:
             tally.links = links
             return tokens, done
@@ -240,7 +258,8 @@ class TransducerSearch(Viterbi):
     ) -> None:
         self._predictor = new_predictor(without(network, space.banned))
         self._scoring, self._tentative, self._settling_until = scoring, False, 0
-        super().__init__(space._replace(spellings=written), pruning)
+        spellings = [*written[: network.blank], " ", *written[network.blank + 1 :]]
+        super().__init__(space._replace(spellings=spellings), pruning)
 
     def advance(self, frames: Floats, settled: int) -> None:
         """Settled frames are a final pass's, even where a search catches up on them in a partial one."""
@@ -257,7 +276,7 @@ class TransducerSearch(Viterbi):
                 pruning._replace(beam=pruning.beam / 2, max_active=-(-pruning.max_active // 2)),
             )
         space = self._space.graph, self._space.language, self._predictor, scoring
-        return advance(self._frontier, space, pruning, tokens, frames, first)
+        return advance(self._frontier, space, pruning, tokens, frames, first, np.array(self._space.seams, np.int32))
 
     def _lattice(self, tokens: np.ndarray, beam: float) -> Lattice | None:
         return lattice.as_spoken() if (lattice := super()._lattice(tokens, beam)) else None

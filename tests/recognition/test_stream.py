@@ -161,3 +161,10 @@ def test_a_closed_stream_is_freed_without_the_collector(new_stream):
         assert gone() is None
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize(("seconds", "goes_on"), [(1.5, True), (9, False)])
+def test_a_live_segment_reads_on_only_after_an_unfinished_sentence(new_stream, seconds, goes_on):
+    stream = new_stream(live=True)
+    fed(stream, SAYS_FIRST[: int(seconds * RATE)], quiet(1), partials=False)
+    assert stream._encoding.running == goes_on
