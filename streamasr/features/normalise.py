@@ -7,6 +7,8 @@ from streamasr.units import Floats
 
 ENOUGH_FRAMES = 400
 MUTED, BACKGROUND_SHARE = np.log(2 * FLOOR), 0.1
+FAINTEST, REACHED = np.log(FLOOR) + 0.3, 0.2
+"""Speech reaches a band if it is above the floor there in this share of its frames."""
 
 
 class RunningNormaliser:
@@ -58,15 +60,27 @@ def with_background(utterance: Floats) -> Floats:
     return np.where(muted[:, None], bands[:, int(BACKGROUND_SHARE * bands.shape[1])], utterance)
 
 
+def bandwidth(utterance: Floats) -> int:
+    """Return how many log-mel bands the speech reaches. It is in the frames that are loud in the lower half."""
+    loudness = utterance[:, : utterance.shape[1] // 2].sum(axis=1)
+    speech = utterance[loudness * len(loudness) >= loudness.sum()]
+    return len(np.trim_zeros((speech > FAINTEST).sum(axis=0) > REACHED * len(speech), "b"))
+
+
 class MelNormaliser(RunningNormaliser):
     """Takes digital silence for an ordinary pause. As it is, a second of it between sentences would shift the
     statistics so far that a model falls silent. Left out of them, it would give the model frames whose mean is not
-    zero, and in those all voices are alike."""
+    zero, and in those all voices are alike.
+
+    Bands above the speech's are masked. Were there any hiss in them between sentences, a model would fall silent too.
+    """
 
     def apply(self, frames: Floats, utterance: Floats) -> Floats:
         """`frames` are the last of the utterance."""
         utterance = with_background(utterance)
-        return super().apply(utterance[len(utterance) - len(frames) :], utterance)
+        features = super().apply(utterance[len(utterance) - len(frames) :], utterance)
+        features[:, bandwidth(utterance) :] = 0
+        return features
 
     def update(self, utterance: Floats) -> None:
         super().update(with_background(utterance))

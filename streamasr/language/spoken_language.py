@@ -70,6 +70,10 @@ def scripts_for(language: str, sentence: bool) -> frozenset[str]:
     return frozenset(own | LATIN if sentence else own)
 
 
+def keeps_to(language: str, words: Sequence[str]) -> bool:
+    return scripts_in("".join(words)) <= scripts_for(language, is_sentence(words))
+
+
 def first_language(setting: str, known: Sequence[str]) -> str:
     """`auto` starts from the system's language, or else English. A model that knows no others is not asked."""
     if not known:

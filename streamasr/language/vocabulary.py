@@ -42,15 +42,26 @@ class Vocabulary(Protocol):
 
 
 class Pieces:
-    """The Vocabulary of a model that spells: its labels are pieces of words. scale: of the n-grams' weight."""
+    """The Vocabulary of a model that spells: its labels are pieces of words.
+
+    scale: of the n-grams' weight. skips: it would leave out unknown words if they cost anything.
+    """
 
     word_bonus = WORD_BONUS
 
-    def __init__(self, graph: Graph, spellings: Sequence[str], settings: LanguageSettings, scale: float = 1.0) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        spellings: Sequence[str],
+        settings: LanguageSettings,
+        scale: float = 1.0,
+        skips: bool = False,
+    ) -> None:
         if settings.dictionary:
             raise StreamasrError("this model uses no 'dictionary': list new words as hotwords")
         self._free, self._lm = Space(graph, open_language(spellings), spellings), settings.lm
         self._letters = frozenset("".join(spellings))
+        self._refund = ESCAPE_COST * skips
         self.weight = scale * (settings.lm_weight or LM_WEIGHT)
 
     def oov_reason(self, word: str) -> str:
@@ -61,7 +72,7 @@ class Pieces:
             return self._free
         lexicon, ngrams = load_ngrams(Path(self._lm))
         # A small model charges little even for its rarest word, and a larger bonus would have words invented.
-        bonus = min(self.word_bonus, -float(lexicon.nodes[0]["weight"]) - ESCAPE_COST)
+        bonus = min(self.word_bonus, -float(lexicon.nodes[0]["weight"]) - ESCAPE_COST) + self._refund
         return self._free.speaking(lexicon=lexicon, ngrams=ngrams, weight=self.weight, word_bonus=bonus)
 
     def only(self, words: Set[str]) -> Space:

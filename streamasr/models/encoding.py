@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamasr.audio.detector import STEP
-from streamasr.audio.segmenter import MAX_LENGTH, POST_ROLL
+from streamasr.audio.segmenter import MAX_LENGTH
 from streamasr.models.model import Frames, StreamingEncoder, Timing
 from streamasr.speakers.log import VoiceLog
 from streamasr.units import Floats
@@ -30,7 +30,6 @@ class Encoding:
     """Frames are numbered through all the segments. The current segment has audio from position `start`, and
     frames from number `first` on. Those before number `oldest` are gone.
 
-    firsts: the `first` of each recent segment, enough for the longest utterance.
     final: the view after the last final pass. latest: that after the last pass of either kind.
     voices: where final passes' frames are also kept, if speakers are to be told apart.
     """
@@ -42,7 +41,7 @@ class Encoding:
         self._new_encoder, self._encoder, self.timing = new_encoder, new_encoder(), timing
         self._steps: deque[Floats] = deque(maxlen=(MAX_LENGTH + 2 * timing.window) // STEP)
         self.final = self.latest = View([])
-        self.running, self.firsts = False, deque[int](maxlen=MAX_LENGTH // POST_ROLL)
+        self.running = False
         self.start = self.first = self.oldest = self._position = self._size = 0
 
     def push(self, step: Floats, position: int) -> None:
@@ -70,7 +69,6 @@ class Encoding:
 
     def begin_segment(self, start: int, language: str) -> None:
         self.running, self.start, self.first = True, start, self.end
-        self.firsts.append(self.first)
         self.final = self.latest = self.final._replace(heard=start)
         self._encoder.begin_segment(language)
         self._encoder.push(self.audio(start, self._position))

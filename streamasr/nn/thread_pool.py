@@ -8,14 +8,14 @@ from threading import Barrier, get_ident
 
 from streamasr.nn.multiply import native
 
-FEWEST_TILES, MOST_ROWS = 1.5, 48
-"""With fewer rows, a thread only waits for the weights. With more, its values would outgrow its cache."""
+MOST_ROWS = 48
+"""With more, a thread's values would outgrow its cache."""
 
 
 class ThreadPool:
     def __init__(self, threads: int) -> None:
         self._threads, self._helpers = threads, ThreadPoolExecutor(threads, "network")
-        self._fewest_rows = round(FEWEST_TILES * native().rows)
+        self._fewest_rows = native().rows  # With less than a tile, a thread only waits for the weights.
         self._cores, self._callers = max(threads, os.cpu_count() or 1), set[int]()
         with suppress(RuntimeError):  # All start now, for each inherits the priority of the thread that starts it.
             list(self._helpers.map(Barrier.wait, [Barrier(threads)] * threads))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from streamasr.audio.detector import STEP
 from streamasr.audio.segmenter import Activity, Voicing
 from streamasr.protocol import Word
+from streamasr.recognition.hallucinations import BACKCHANNELS
 from streamasr.units import RATE, samples
 
 CLEAR, LONG_ENOUGH, SYLLABLE = 0.7, samples(1200), samples(160)
@@ -14,12 +15,13 @@ BREATH, REACH, MARGIN = samples(100), samples(1500), samples(160)
 """The words next to a dropout are often garbled, so it is widened to the breaths within reach."""
 
 
-def dropouts(words: list[Word], steps: Sequence[Activity], start: int, end: int) -> Iterator[tuple[int, int]]:
+def dropouts(words: list[Word], start: int, end: int, steps: Sequence[Activity]) -> Iterator[tuple[int, int]]:
     """Yield stretches to be heard again on their own, in order. Each begins and ends between words.
 
     steps: the voice activity of the utterance, which has audio from `start` to `end`.
     """
     least = LONG_ENOUGH if words else SYLLABLE
+    words = words * any(word.word not in BACKCHANNELS for word in words)  # One of those may stand for a whole phrase.
     starts, ends = [round(word.start * RATE) for word in words], [round(word.end * RATE) for word in words]
     breaths, done = [step.position for step in steps if step.silence >= BREATH], start
     for left, right in zip([start, *ends], [*starts, end], strict=True):

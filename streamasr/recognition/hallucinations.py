@@ -16,19 +16,19 @@ LONGEST_WORD = samples(1500)
 LAST_WORD, GUESS_COST = samples(300), 1.5
 
 
-def without_run_on(lattice: Lattice, late_frame: int | None) -> Lattice:
+def without_run_on(lattice: Lattice, late: range | None) -> Lattice:
     """A transducer may guess at the word that would come next, so a last word that looks like that must earn its place.
 
-    Before a pause, it is one that begins from `late_frame` on, too late to have been said. Where the audio is broken
+    Before a pause, it is one that begins in those frames, too `late` to have been said. Where the audio is broken
     off, the model shifts its words to make room for the guess, which then shows by having no mark.
     """
 
     def is_guess(span: Span, last: bool) -> bool:
-        if late_frame is None:
+        if late is None:
             return last and span.written[-1:].isalnum()
-        return bool(span.word) and span.first_frame >= late_frame
+        return bool(span.word) and span.first_frame in late
 
-    if not (lattice.best[1:] and is_guess(lattice.best[-1], last=True)):
+    if not any(is_guess(span, span is lattice.best[-1]) for span in lattice.best[1:]):
         return lattice
     rescored = lattice.rescored(lambda edge: -GUESS_COST * is_guess(edge.span, edge.target == lattice.end))
     return rescored if len(rescored.best) >= max(1, len(lattice.best) - 2) else lattice

@@ -1,33 +1,45 @@
 """Encodes again the speech in which the model fell silent, stuttered or heard another language."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from streamasr.audio.segmenter import Activity
 from streamasr.models.encoding import Encoding
 from streamasr.recognition.dropouts import dropouts
 from streamasr.recognition.stutters import stutters
 from streamasr.recognition.utterance import Utterance
+from streamasr.units import RATE, Floats
 
 FEWEST_RECOVERED = 2
 
 
 def recover(utterance: Utterance, encoding: Encoding, steps: Sequence[Activity]) -> None:
     """steps: the utterance's voice activity."""
-    for stretch in dropouts(utterance.heard(), steps, utterance.start, utterance.end):
-        hear_alone(utterance, encoding, *stretch)
-    for stretch in stutters(utterance.heard(), utterance.start, utterance.end):
-        hear_alone(utterance, encoding, *stretch)
+    for segment in utterance.segments():
+        for find in partial(dropouts, steps=steps), stutters:
+            words = [word for word in utterance.heard() if segment[0] <= round(word.start * RATE) < segment[1]]
+            for stretch in find(words, *segment):
+                hear_again(utterance, encoding, *stretch, has_words=bool(words))
 
 
-def hear_alone(utterance: Utterance, encoding: Encoding, start: int, end: int) -> None:
-    """A stretch that spans segments has been heard on its own already."""
-    if where := utterance.frames_between(start, end):
-        positions, setup, has_words = utterance.positions[where], utterance.setup, bool(utterance.heard())
-        frames = encoding.alone(positions[0], positions[-1] + encoding.timing.frame, utterance.language)
+def hear_again(utterance: Utterance, encoding: Encoding, start: int, end: int, has_words: bool) -> None:
+    """First it is heard on its own, and then after the anchor."""
+    if not (where := utterance.frames_between(start, end)):
+        return
+    positions, setup, gain = utterance.positions[where], utterance.setup, FEWEST_RECOVERED if has_words else 1
+    start, end = positions[0], positions[-1] + encoding.timing.frame
+    for frames in hearings(utterance, encoding, start, end):
         frames = frames[: len(positions)]
-        mended = utterance.tries(where, frames, FEWEST_RECOVERED if has_words else 1)
-        if has_words and not mended and setup.model.head.following and not setup.grammar:
-            utterance.insert(where, frames, FEWEST_RECOVERED)
+        if utterance.tries(where, frames, gain):
+            return
+        if has_words and setup.model.head.following and not setup.grammar and utterance.insert(where, frames, gain):
+            return
+
+
+def hearings(utterance: Utterance, encoding: Encoding, start: int, end: int) -> Iterator[Floats]:
+    yield encoding.alone(start, end, utterance.language)
+    if multilingual := utterance.setup.model.head.multilingual:
+        yield multilingual.anchored(encoding.audio(start, end), utterance.language)
 
 
 def keep_to_language(utterance: Utterance, encoding: Encoding) -> None:

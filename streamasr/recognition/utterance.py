@@ -2,14 +2,14 @@
 
 from bisect import bisect, bisect_left
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
 from streamasr.audio.segmenter import MAX_LENGTH, POST_ROLL
-from streamasr.language.spoken_language import is_sentence, may_change, scripts_for, scripts_in
+from streamasr.language.spoken_language import is_sentence, keeps_to, may_change, scripts_for
 from streamasr.models.encoding import Encoding, View
 from streamasr.models.model import Timing
 from streamasr.models.searches import Searches
@@ -74,9 +74,11 @@ class Utterance:
         self.positions: list[int] = []
         self.joined: list[Span] = []
         self._seams: list[int] = []
+        self._run_ons: list[range] = []
         self._is_cut = False
         self._recovered: list[tuple[Seconds, Seconds, list[Word]]] = []
         self._hypotheses: dict[tuple[Decoder, bool], Hypothesis] = {}
+        self._heard: list[Word] | None = None
         self.searches = self._new_searches(self._earlier, self._seams)
 
     def _new_searches(self, earlier: Earlier | None = None, seams: Sequence[int] = ()) -> Searches:
@@ -90,25 +92,39 @@ class Utterance:
         """The number of the first frame that may be needed again."""
         return self.first + self.searches.words.settled_frames
 
+    @property
+    def _late_frame(self) -> int:
+        """No word of the speech so far can have begun at this frame or later."""
+        return bisect(self.positions, self._speech_end - LAST_WORD)
+
+    def segments(self) -> list[tuple[int, int]]:
+        """Return where its audio in each segment starts and ends. Only one that outlasts a long pause has several."""
+        seams = [seam for seam in self._seams if seam < len(self.positions)]
+        starts = [self.start, *(self.positions[seam] for seam in seams)]
+        ends = [*(self.positions[seam - 1] + self._encoding.timing.frame for seam in seams), self.end]
+        return list(zip(starts, ends, strict=True))
+
     def advance(self, view: View, until: float, speech_end: int, pruning: Pruning) -> None:
         """Search the view's frames up to position `until`. Those after `speech_end` may yet go to the next
         utterance, and so stay unsettled."""
         if speech_end > self._speech_end and self.strayed:  # The word or two have gone on.
             self._scripts = self._any_scripts
             self._search_again(self.searches.frames())
+        if (seam := self._encoding.first - self.first) > max(self._seams, default=0):
+            self._seams.append(seam)
+            self._run_ons.append(range(self._late_frame, seam))
         positions, values = self._encoding.read(view, self.unsettled, until)
         if self._join:
             self._join.refresh(self._encoding, view)
         self._speech_end, limit = speech_end, min(speech_end, self.start + LAST_SETTLED)
         settled = sum(position < limit for position in positions[: max(0, view.settled - self.unsettled)])
         self.positions[self.unsettled - self.first :] = positions
-        self._seams[:] = [frame - self.first for frame in self._encoding.firsts if frame > self.first]
         if self.positions:
             self.end = min(view.heard, self.positions[-1] + self._encoding.timing.frame)
             self._search(values, settled, pruning._replace(tentative=view is not self._encoding.final and not settled))
 
     def _search(self, values: Floats, settled: int, pruning: Pruning) -> None:
-        self._hypotheses.clear()
+        self._hypotheses, self._heard = {}, None
         self.searches.advance(values, settled, pruning)
 
     def _search_again(self, frames: Floats) -> None:
@@ -135,15 +151,16 @@ class Utterance:
         """Take these in place of its last unsettled frames, until the next pass."""
         self._search(np.concatenate([self.searches.unsettled[: -len(frames)], frames]), 0, self.searches.words.pruning)
 
-    def insert(self, where: slice, frames: Floats, gain: int) -> None:
+    def insert(self, where: slice, frames: Floats, gain: int) -> bool:
         """Put the words of a search that begins with these frames in among the others, if they are so many more."""
         timing, positions, apart = self._encoding.timing, self.positions[where], self._new_searches()
         start, end = positions[0], positions[-1] + timing.frame
         apart.advance(frames, 0, self.searches.words.pruning)
         found = timed_words(lattice, timing, positions, start, end) if (lattice := apart.words.ended()) else []
-        if len(found) >= gain + sum(start <= word.start * RATE < end for word in self.heard()):
+        if more := len(found) >= gain + sum(start <= word.start * RATE < end for word in self.heard()):
             self._recovered.append((start / RATE, end / RATE, as_said(found, self.language)))
             self._hypotheses.clear()
+        return more
 
     def _with_recovered(self, words: list[Word]) -> list[Word]:
         for start, end, found in self._recovered:
@@ -158,16 +175,15 @@ class Utterance:
             self.language = multilingual.identify(words, before) if self.setup.follows_language else before
             if self.language != before and not may_change(self.language, before, self.weighed()):
                 self.language = before
-            scripts = scripts_for(self.language, is_sentence(words))
-            if not scripts_in("".join(words)) <= scripts:
-                self._scripts = scripts
+            if not keeps_to(self.language, words):
+                self._scripts = scripts_for(self.language, is_sentence(words))
                 self._search_again(self.searches.frames())
 
     @property
     def is_foreign_scrap(self) -> bool:
         """Whether the words so far are in another script, and too few to change the language."""
         words = [word.word for word in self.heard()] if self.setup.model.head.multilingual else []
-        return not (is_sentence(words) or scripts_in("".join(words)) <= scripts_for(self.language, sentence=False))
+        return not (is_sentence(words) or keeps_to(self.language, words))
 
     @property
     def strayed(self) -> bool:
@@ -184,8 +200,8 @@ class Utterance:
         count = min((place for place in places if place >= settled), key=lambda place: abs(place - wanted))
         self._is_cut = count < len(self.positions)
         del self.positions[count:]
-        self._search(searches.unsettled[: count - settled], 0, searches.words.pruning)
         self.end = min(self.end, self.positions[-1] + timing.frame) if count else self.start
+        self._search(searches.unsettled[: count - settled], 0, searches.words.pruning)
 
     def hear_join(self) -> None:
         """Hear the words on either side of its start together, until they are settled."""
@@ -205,8 +221,11 @@ class Utterance:
 
     def heard(self) -> list[Word]:
         """Return the words so far, whatever a grammar makes of them. It is quick, for it gives no confidences."""
-        lattice = self.searches.free.leading(rivals=False) if self.positions else None
-        return timed_words(lattice, self._encoding.timing, self.positions, self.start, self.end) if lattice else []
+        if self._heard is None:
+            lattice = self.searches.free.leading(rivals=False) if self.positions else None
+            timing = self._encoding.timing
+            self._heard = timed_words(lattice, timing, self.positions, self.start, self.end) if lattice else []
+        return self._heard
 
     def weighed(self) -> list[Word]:
         """The same, with their confidences."""
@@ -229,8 +248,9 @@ class Utterance:
         if not lattice and not (ended and restricted):
             lattice = decoder.leading()
         if lattice and setup.model.head.multilingual:
+            lattice = reduce(without_run_on, self._run_ons, lattice)
             if self._speech_end + POST_ROLL // 2 <= self.end:
-                lattice = without_run_on(lattice, bisect(self.positions, self._speech_end - LAST_WORD))
+                lattice = without_run_on(lattice, range(self._late_frame, len(self.positions)))
             elif ended and decoder is searches.words and not self._is_cut:
                 lattice = without_run_on(lattice, None)
         found, words = lattice, list[Word]()

@@ -16,7 +16,7 @@ from streamasr.nn.transducer import Transducer, join, predict
 from streamasr.search.compiled import compiled, inner
 from streamasr.search.frontier import Frontier, harvest, relax
 from streamasr.search.graph import ARC, NONE, STATE, Graph
-from streamasr.search.language import Language, spell
+from streamasr.search.language import SPACE, Language, spell
 from streamasr.search.lattice import Lattice
 from streamasr.search.pruning import Pruning, entry_beam
 from streamasr.search.space import Space
@@ -140,6 +140,13 @@ def states_after(predictor: Predictor, links: np.ndarray, ends: Ints) -> Floats:
 
 
 @inner
+def doubt(blank: float, top: float) -> float:
+    """Return the share of the n-grams' bonus that a word forfeits, given the scores of the blank and of the likeliest
+    label. Where the model would write nothing, or anything at all, the bonus would buy whole sentences."""
+    return max(np.exp(blank), (1 - np.exp(top)) ** 2)
+
+
+@inner
 def expand(
     frontier: Frontier,
     space: Parts,
@@ -160,6 +167,7 @@ def expand(
     top, likeliest = largest(scores[:labels]), largest(scores[labels:])
     refund = -likeliest - scoring.label_refund * top
     floor = max(top - tally.beam, tally.cutoff - token["score"] - refund - scoring.label_bonus, NEVER / 2)
+    unearned = language.weight * language.word_bonus * doubt(scores[network.blank], top)
     for label in range(labels):
         if scores[label] < floor:
             continue
@@ -168,8 +176,9 @@ def expand(
         if label != network.blank:
             weight, (node, history, match, _) = spell(language, (node, history, match, 0), label)
             again = written_since(frontier.links, token["link"], label, frame - STUTTER_FRAMES)
-            is_zero = language.letters[language.starts[label]] == ZERO
-            weight += scoring.label_bonus - scoring.stutter_cost * (again and not is_zero)
+            letter = language.letters[language.starts[label]]
+            weight += scoring.label_bonus - scoring.stutter_cost * (again and letter != ZERO)
+            weight -= unearned * (letter == SPACE and language.starts[label] < language.starts[label + 1])
             written, least, recent = label, shortest, (earlier * 1_000_003 + label + 1) & 0x7FFFFFFF
         for index, duration in enumerate(network.durations):
             score = token["score"] + scores[label] + scores[labels + index] + weight + refund
@@ -178,15 +187,12 @@ def expand(
 
 
 @compiled
-def fork(frontier: Frontier, space: Parts, pruning: Pruning, tokens: np.ndarray, frame: int) -> np.ndarray:
-    """Return the tokens, all due, and a twin of each whose predictor starts afresh. After a seam, one that goes on
-    from the earlier words may fall silent."""
+def restart(frontier: Frontier, space: Parts, pruning: Pruning, tokens: np.ndarray, frame: int) -> np.ndarray:
+    """Return the tokens, all due, with the predictor started afresh. Going on over a seam, it would fall silent."""
     graph, _, predictor, _ = space
     for token in tokens:
-        for afresh in False, True:
-            label, recent = predictor.network.blank if afresh else NONE, NONE if afresh else token.recent
-            key = 0, (token.node, token.history, token.match, recent)
-            relax(frontier, graph, pruning, key, (token.score, 0.0), (token.link, label, frame))
+        key, path = (0, (token.node, token.history, token.match, 0)), (token.link, predictor.network.blank, frame)
+        relax(frontier, graph, pruning, key, (token.score, 0.0), path)
     return harvest(frontier, graph, pruning, frame)
 
 
@@ -235,7 +241,7 @@ def advance(
     tally = frontier.tally[0]
     for done in range(len(frames)):
         links, frame = tally.links, first + done
-        due = fork(frontier, space, pruning, tokens, frame) if frame in seams else tokens
+        due = restart(frontier, space, pruning, tokens, frame) if frame in seams else tokens
         survivors = step(frontier, space, pruning, due, frames[done], frame)
         if tally.full:
             tally.links = links

@@ -42,8 +42,8 @@ def test_a_word_that_begins_too_late_must_earn_its_place(deficit, expected):
         return [Span(0, word, 5 * at, 5 * at + 2) for at, word in enumerate(text.split())]
 
     lattice = Lattice.from_sentences([(spans("we are done, but"), 0.0), (spans("we are done."), -deficit)])
-    assert " ".join(span.word for span in without_run_on(lattice, 13).best) == expected
-    assert without_run_on(lattice, 16) == lattice
+    assert " ".join(span.word for span in without_run_on(lattice, range(13, 99)).best) == expected
+    assert without_run_on(lattice, range(16, 99)) == lattice
 
 
 def test_a_sure_word_is_kept_in_noise_that_hides_it_from_the_detector(recognizer):

@@ -103,3 +103,12 @@ def test_alignment_times_the_given_words_even_where_they_differ(recognizer):
     assert [word.word for word in aligned] == f"{FIRST.replace('screen', 'scream')} {SECOND}".split()
     assert [word.start for word in aligned] == pytest.approx([word.start for word in heard], abs=0.1)
     assert "does not fit" in streamasr("align", SAMPLE, "far too many words " * 50).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("rowed", "i rode across the lake"), ("twenty", "the invoice comes to twenty")],
+)
+def test_a_general_model_invents_no_words(new_stream, name, text):
+    stream = new_stream(lm=pytest.importorskip("pocketsphinx").get_model_path("en-us/en-us.lm.bin"))
+    assert said(of(Final, fed(stream, speech(name)))) == [text]

@@ -168,3 +168,16 @@ def test_a_live_segment_reads_on_only_after_an_unfinished_sentence(new_stream, s
     stream = new_stream(live=True)
     fed(stream, SAYS_FIRST[: int(seconds * RATE)], quiet(1), partials=False)
     assert stream._encoding.running == goes_on
+
+
+@pytest.mark.parametrize(
+    ("names", "text"),
+    [
+        (("light", "paris"), "turn on the kitchen light the office in paris"),
+        (("question", "timer"), "where did you put the keys set a timer for"),
+    ],
+)
+def test_speech_after_a_long_pause_in_a_held_utterance_is_kept(new_stream, names, text):
+    stream = new_stream(live=True)
+    stream.hold(True)
+    assert said(of(Final, fed(stream, speech(*names, pause=2.5), partials=False) + stream.flush())) == [text]

@@ -112,7 +112,7 @@ class ParakeetTdt:
         return np.setdiff1d(np.flatnonzero([*map(is_banned, self.written)]), self.network.blank).astype(np.int32)
 
     def _vocabulary(self, settings: LanguageSettings) -> Pieces:
-        return Pieces(waiting_graph(self.network), self._keys, settings, LM_SCALE)
+        return Pieces(waiting_graph(self.network), self._keys, settings, LM_SCALE, skips=True)
 
     def encoder(self, live: bool = False, run_pass: RunPass = run_alone) -> AnchoredEncoder:
         return AnchoredEncoder(self, run_pass)
