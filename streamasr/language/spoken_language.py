@@ -1,6 +1,7 @@
 """Tells which language is being spoken, from the words that a multilingual model writes."""
 
 import locale
+import re
 import unicodedata
 from collections.abc import Sequence
 from functools import partial
@@ -18,7 +19,9 @@ LATIN = {"PLAIN", "LATIN"}
 SENTENCE_WORDS, MARGIN = 3, 12.0
 """It takes so many words to change the language, and a lead of so many natural log units over the one in use."""
 SURE, SURE_LETTERS = 0.8, 8
-"""A model may write letters that are spelled out by their names in another script, but is sure of few of those."""
+"""A model may write unclear speech in another script, but is sure of few of those letters."""
+LETTER_NAMES = re.compile("[бвдзпст]и|э[йлмнсф]|джи|эйч|ай|джей|кей|оу|кью|ар|даблю|икс|уай|зед")  # noqa: RUF001
+"""How it may write English letters that are spelled out."""
 
 
 def scripts_in(text: str) -> set[str]:
@@ -51,7 +54,7 @@ class Identifier:
 
 
 def telling(words: Sequence[str]) -> list[str]:
-    return [word for word in words if len(word) > 1 and not word.isdigit()]
+    return [word for word in words if len(word) > 1 and not word.isdigit() and not LETTER_NAMES.fullmatch(word)]
 
 
 def is_sentence(words: Sequence[str]) -> bool:

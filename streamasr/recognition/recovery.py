@@ -15,7 +15,7 @@ FEWEST_RECOVERED = 2
 
 def recover(utterance: Utterance, encoding: Encoding, steps: Sequence[Activity]) -> None:
     """steps: the utterance's voice activity."""
-    for segment in utterance.segments():
+    for segment in utterance.segments() if encoding.timing.revises else ():
         for find in partial(dropouts, steps=steps), stutters:
             words = [word for word in utterance.heard() if segment[0] <= round(word.start * RATE) < segment[1]]
             for stretch in find(words, *segment):

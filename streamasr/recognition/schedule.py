@@ -9,6 +9,7 @@ from streamasr.units import samples
 
 PACES = {"battery": 2.0, "balanced": 1.0, "fastest": 0.5}
 """What each preset makes of a model's usual time between partial passes."""
+EAGER_PACE = 0.4
 LAST_PARTIAL = samples(100)
 """How far into a pause its partial pass comes: a quick one, to be done before the final pass. There are no more."""
 
@@ -35,7 +36,7 @@ class Schedule(NamedTuple):
         """eager: speech has just begun, and no word has confirmed it yet."""
         if activity.silence >= LAST_PARTIAL:
             return last_pass < activity.speech_end + RELEASE and not activity.paused and effort == 1
-        pace = PACES["fastest" if eager and self.preset == "balanced" else self.preset]
+        pace = EAGER_PACE if eager and self.preset != "battery" else PACES[self.preset]
         return activity.position - last_pass >= self.timing.partial_interval * pace / effort
 
     def is_quick(self, activity: Activity, effort: float) -> bool:

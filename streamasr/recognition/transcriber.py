@@ -3,7 +3,7 @@
 from math import inf
 from typing import NamedTuple
 
-from streamasr.audio.segmenter import PRE_ROLL, Activity, Evidence, Voicing
+from streamasr.audio.segmenter import PRE_ROLL, WORDLESS, Activity, Evidence, Voicing
 from streamasr.language.spoken_language import is_sentence
 from streamasr.models.encoding import Encoding, View
 from streamasr.protocol import Reason, Seconds, Word
@@ -129,13 +129,17 @@ class Transcriber:
         voicing, wordless = Voicing.of(self._steps), all(word.word in BACKCHANNELS for word in utterance.heard())
         return utterance.is_foreign_scrap or (wordless and voicing.is_clear and voicing.length >= ONE_WORD)
 
+    def _last_word(self, utterance: Utterance) -> int:
+        return round(heard[-1].end * RATE) if (heard := utterance.heard()) else self._onset
+
     def weigh(self, activity: Activity) -> None:
         """Take the evidence of a search over a final pass's frames."""
         if utterance := self.utterance:
             if self._live and activity.paused:
                 utterance.settle_language()
-            heard = utterance.heard()
-            last_word = round(heard[-1].end * RATE) if heard else self._onset
+            if utterance.end - self._last_word(utterance) >= utterance.setup.segmenter.endpoint + WORDLESS:
+                recover(utterance, self._encoding, self._steps)  # Or it would be cut off as noise.
+            heard, last_word = utterance.heard(), self._last_word(utterance)
             self._wordless = max(0, utterance.end - last_word)
             self._complete, self._unfinished = utterance.command() if activity.paused else (False, False)
             if heard and not self._is_noise(utterance, heard):
@@ -177,8 +181,7 @@ class Transcriber:
         hypothesis, end, is_noise = Hypothesis([]), activity.speech_end, False
         if reason != "cancelled":
             self.search(activity, view, activity.position + LOOKAHEAD_FRAMES * self._encoding.timing.frame)
-            if self._encoding.timing.revises:
-                recover(utterance, self._encoding, self._steps)
+            recover(utterance, self._encoding, self._steps)
             if cut_at is not None:
                 utterance.cut(cut_at)
             keep_to_language(utterance, self._encoding)

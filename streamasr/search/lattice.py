@@ -21,8 +21,6 @@ POSTERIOR_SCALE = 0.8
 MAX_SPELLINGS = 16
 """How many ways of writing an unfinished word are followed through one link."""
 MARKS = re.compile(r"[^\w']+")
-UNTOLD_SIGN = re.compile(r"(?<![A-Z])&+|(?<!\bC)&+(?![A-Z])")
-"""A transducer writes & for any sign that it lacks, such as a bracket. Only S&P, and C& for C++, tell which."""
 SLACK_FRAMES = 1
 """Edges this close in time are taken for the same spoken word."""
 
@@ -125,12 +123,12 @@ class Lattice:
         end = next(nodes)
         return cls(edges + [WordEdge(Span(node, "", 0, 0), end, behind) for node, behind in tips], end, best)
 
-    def as_spoken(self) -> Self:
-        """Return the lattice with its words in lower case and without marks, so that variants of one word agree."""
+    def as_spoken(self, tidy: Callable[[str], str]) -> Self:
+        """Return the lattice with its words in lower case and without marks, so that variants of one word agree.
+        tidy: gives a word's written form."""
 
         def spoken(span: Span) -> Span:
-            written = UNTOLD_SIGN.sub("", span.word)
-            written = re.sub("&(?![A-Z])", "++", written)
+            written = tidy(span.word)
             return span._replace(word=MARKS.sub("", written).strip("'").lower(), written=written)
 
         return replace(self, edges=[edge._replace(span=spoken(edge.span)) for edge in self.edges])

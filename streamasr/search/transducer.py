@@ -6,6 +6,7 @@ A token's state says how many frames it has to wait. Tokens merge when they are 
 language context and the last few labels: merging only whole sentences would leave a word no rivals.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ MOST_LABELS, MEMO_SIZE = 10, 256
 """How many labels one frame may have, and how many of the predictor's states are kept."""
 NEVER, ZERO = -1e4, ord("0")
 STUTTER_FRAMES = 2
+UNTOLD_SIGN = re.compile(r"(?<![A-Z])&+|(?<!\bC)&+(?![A-Z])")
 
 
 class Scoring(NamedTuple):
@@ -66,6 +68,11 @@ def without(network: Transducer, banned: Ints) -> Transducer:
     bias = network.joint.bias.copy()
     bias[banned] = NEVER
     return network._replace(joint=network.joint._replace(bias=bias))
+
+
+def with_signs(word: str) -> str:
+    """The model writes & for any sign that it lacks, such as a bracket. Only S&P, and C& for C++, tell which."""
+    return re.sub("&(?![A-Z])", "++", UNTOLD_SIGN.sub("", word))
 
 
 def first_state(network: Transducer) -> Floats:
@@ -285,7 +292,7 @@ class TransducerSearch(Viterbi):
         return advance(self._frontier, space, pruning, tokens, frames, first, np.array(self._space.seams, np.int32))
 
     def _lattice(self, tokens: np.ndarray, beam: float) -> Lattice | None:
-        return lattice.as_spoken() if (lattice := super()._lattice(tokens, beam)) else None
+        return lattice.as_spoken(with_signs) if (lattice := super()._lattice(tokens, beam)) else None
 
     def follow_on(self, earlier: TransducerSearch) -> None:
         """Before any frames: start the predictor from the `earlier` search's best path."""

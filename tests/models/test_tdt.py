@@ -135,6 +135,11 @@ def test_only_sure_words_change_the_alphabet(confidence, language, changes):
     assert may_change(language, "en", words) == changes
 
 
+@pytest.mark.parametrize(("text", "language"), [("пи джи эйч", "en"), ("где мои ключи", "ru")])
+def test_letters_spelled_out_in_another_alphabet_change_no_language(recognizer, text, language):
+    assert recognizer.model.identify(text.split(), "en") == language
+
+
 def test_own_words_work_with_it(stream, spoken, recognizer):
     (final,) = of(Final, fed(stream({"hotwords": "Zorvanick"}, nbest=3), speech("name"), partials=False))
     assert final.text == "Please forward the report to Zorvanick before lunch."

@@ -5,6 +5,7 @@ from text_to_num import text2num
 
 from streamasr.protocol import Word
 from streamasr.search.lattice import Lattice, Span
+from streamasr.search.transducer import with_signs
 from streamasr.text.continued import text_of
 from streamasr.text.english.spelled import with_signs_said
 from streamasr.text.figures import unfused, with_times
@@ -124,7 +125,7 @@ def test_a_sign_that_the_model_wrote_on_to_an_address_is_a_word_of_its_own():
     ],
 )
 def test_a_sign_that_the_model_lacks_is_told_from_its_letters(labels, spoken, written):
-    lattice = Lattice.from_sentences([([Span(0, word, 0, 0) for word in labels.split()], 0.0)]).as_spoken()
+    lattice = Lattice.from_sentences([([Span(0, word, 0, 0) for word in labels.split()], 0.0)]).as_spoken(with_signs)
     words = list(with_signs_said([Word(span.word, 0, 0.1, 1, span.written) for span in lattice.best]))
     assert " ".join(word.word for word in words) == spoken
     assert text_of(write_marked(Rules(TextSettings(), {}), words)) == written
