@@ -11,6 +11,8 @@ from streamasr.units import samples
 HUM = re.compile("u?[hm]+")
 BACKCHANNELS = FILLERS | {"yeah", "okay", "ok", "oh", "ah", "thank", "you"}
 """The model guesses at these in any murmur, so partials of them alone begin no turn, and need clear speech."""
+CREDIT = re.compile(r"субтитры \w+ dimatorzok")
+"""The model has learnt this from subtitles, and recites it over babble."""
 SURE_HUM, GUESS = 0.5, 0.25
 LONGEST_WORD = samples(1500)
 LAST_WORD, GUESS_COST = samples(300), 1.5
@@ -47,4 +49,4 @@ def is_hallucination(words: list[Word], voicing: Voicing, least_certainty: float
     spoken = [word.word for word in words if not HUM.fullmatch(word.word)]
     sparse = len(spoken) <= 2 and not voicing.is_clear and voicing.length > max(1, len(spoken)) * LONGEST_WORD
     faint = len(set(spoken)) <= 2 and voicing.certainty < least_certainty
-    return bool(words) and (hums or guess or sparse or faint)
+    return bool(words) and (hums or guess or sparse or faint or bool(CREDIT.fullmatch(" ".join(spoken))))

@@ -1,6 +1,6 @@
 """Encodes again the speech in which the model fell silent, stuttered or heard another language."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from streamasr.audio.segmenter import Activity
@@ -8,7 +8,7 @@ from streamasr.models.encoding import Encoding
 from streamasr.recognition.dropouts import dropouts
 from streamasr.recognition.stutters import stutters
 from streamasr.recognition.utterance import Utterance
-from streamasr.units import RATE, Floats
+from streamasr.units import RATE
 
 FEWEST_RECOVERED = 2
 
@@ -28,18 +28,13 @@ def hear_again(utterance: Utterance, encoding: Encoding, start: int, end: int, h
         return
     positions, setup, gain = utterance.positions[where], utterance.setup, FEWEST_RECOVERED if has_words else 1
     start, end = positions[0], positions[-1] + encoding.timing.frame
-    for frames in hearings(utterance, encoding, start, end):
-        frames = frames[: len(positions)]
-        if utterance.tries(where, frames, gain):
-            return
-        if has_words and setup.model.head.following and not setup.grammar and utterance.insert(where, frames, gain):
-            return
-
-
-def hearings(utterance: Utterance, encoding: Encoding, start: int, end: int) -> Iterator[Floats]:
-    yield encoding.alone(start, end, utterance.language)
-    if multilingual := utterance.setup.model.head.multilingual:
-        yield multilingual.anchored(encoding.audio(start, end), utterance.language)
+    head, frames = setup.model.head, encoding.alone(start, end, utterance.language)[: len(positions)]
+    if utterance.tries(where, frames, gain):
+        return
+    inserted = has_words and head.following and not setup.grammar and utterance.insert(where, frames, gain)
+    if head.multilingual and not inserted:
+        frames = head.multilingual.anchored(encoding.audio(start, end), utterance.language)
+        utterance.tries(where, frames[: len(positions)], gain, suspect=True)
 
 
 def keep_to_language(utterance: Utterance, encoding: Encoding) -> None:
@@ -59,4 +54,4 @@ def hear_opening(utterance: Utterance, encoding: Encoding, start: int) -> None:
     if multilingual and positions:
         frames = multilingual.anchored(encoding.audio(positions[0], utterance.end), utterance.language)
         if len(frames := frames[: len(positions)]) == len(positions):
-            utterance.preview(frames)
+            utterance.preview(frames, suspect=not utterance.is_foreign_scrap)

@@ -14,7 +14,7 @@ from streamasr.recognition.hallucinations import BACKCHANNELS
 from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.stability import count_stable
 from streamasr.recognition.stutters import before_stutter, without_stutters
-from streamasr.recognition.turn_cues import confirms_speech, wait_after
+from streamasr.recognition.turn_cues import confirms_speech, may_be_babble, wait_after
 from streamasr.recognition.turns import Turns
 from streamasr.recognition.utterance import Utterance
 from streamasr.recognition.writer import Writer
@@ -89,7 +89,7 @@ class Reporter:
         """guessed: a word that ends less than this before the audio does is a guess, and is not shown.
         clear: the detector is so sure of speech that even a guess confirms it."""
         words, heard = self._public(before_stutter(words)), self._utterance.end / RATE
-        if confirms_speech(words, clear):
+        if confirms_speech(words, clear) and not (self.turns.active or may_be_babble(self._utterance, self._onset)):
             self.turns.begin(words[-1].start, self._onset)
         words = [word for word in words if word.end <= heard - guessed or not guessed]
         if not clear and all(word.word in BACKCHANNELS for word in words):

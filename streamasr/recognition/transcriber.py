@@ -203,7 +203,7 @@ class Transcriber:
             self._next_frame, self._join = max(utterance.first, self._next_frame - LOOKAHEAD_FRAMES), None
             self._steps = []
         self.may_go_on = may_go_on(utterance, hypothesis.words)
-        self._language = utterance.language
+        self._language = self._language if is_noise else utterance.language
         published = self.reporter.final(hypothesis, reason, end / RATE, activity.paused)
         wakeful = published and utterance.setup.wake
         return Ending(hypothesis.words, end / RATE + utterance.setup.results.awake if wakeful else -inf)

@@ -6,11 +6,12 @@ from streamasr.models.model import Head
 from streamasr.protocol import Seconds, Word
 from streamasr.recognition.hallucinations import BACKCHANNELS
 from streamasr.recognition.setup import Setup
+from streamasr.recognition.utterance import Utterance
 from streamasr.text.english.endings import dangles
 from streamasr.text.tokens import STOP
 from streamasr.units import RATE, Floats
 
-SURE_WORD, ENOUGH_WORDS = 0.6, 3
+SURE_WORD, ENOUGH_WORDS, FIRST_WORD = 0.6, 3, 0.6
 FINISHED, DOUBTFUL_WAIT, LONGEST_WAIT = 0.5, 1.4, 2.0
 """A turn ends at once on a sentence this likely to be finished, and otherwise so long after its last word."""
 
@@ -24,6 +25,12 @@ def confirms_speech(partial: list[Word], clear: bool) -> bool:
 def is_finished(head: Head, words: list[Word], frames: Callable[[], Floats]) -> bool:
     """Whether both the closing mark and the sound say that the sentence is over."""
     return bool(head.finished and STOP.search(words[-1].written) and head.finished(frames()) >= FINISHED)
+
+
+def may_be_babble(utterance: Utterance, onset: Seconds) -> bool:
+    """For speech that no word has confirmed. A transducer writes a voice at once, and makes words up for a crowd."""
+    is_late = utterance.end / RATE - onset > FIRST_WORD
+    return is_late and bool(utterance.setup.model.head.multilingual) and utterance.score < 0
 
 
 def wait_after(setup: Setup, words: list[Word], frames: Floats, language: str) -> Seconds:

@@ -139,17 +139,28 @@ class Utterance:
         whole = first < last and self.positions[last - 1] - self.positions[first] == (last - first - 1) * timing.frame
         return slice(first, last) if whole else None
 
-    def tries(self, where: slice, frames: Floats, gain: int) -> bool:
-        """Take these frames in place of its own, if the words then `gain` so much in merit."""
-        old, before = self.searches.frames(), merit(self.heard())
+    @property
+    def score(self) -> float:
+        """The best free path's. A transducer's is above zero if the model is sure of most of its labels."""
+        return lattice.score if (lattice := self.searches.free.leading(rivals=False)) else -inf
+
+    def tries(self, where: slice, frames: Floats, gain: int, suspect: bool = False) -> bool:
+        """Take these frames in place of its own, if the words then `gain` so much in merit.
+
+        suspect: the model may make words up from them. It is unsure of those, so they would lower the score.
+        """
+        old, before, score = self.searches.frames(), merit(self.heard()), self.score if suspect else -inf
         self._search_again(np.concatenate([old[: where.start], frames, old[where.start + len(frames) :]]))
-        if not (better := merit(self.heard()) >= before + gain):
+        if not (better := merit(self.heard()) >= before + gain and self.score >= score):
             self._search_again(old)
         return better
 
-    def preview(self, frames: Floats) -> None:
+    def preview(self, frames: Floats, suspect: bool) -> None:
         """Take these in place of its last unsettled frames, until the next pass."""
-        self._search(np.concatenate([self.searches.unsettled[: -len(frames)], frames]), 0, self.searches.words.pruning)
+        old, pruning, score = self.searches.unsettled, self.searches.words.pruning, self.score if suspect else -inf
+        self._search(np.concatenate([old[: -len(frames)], frames]), 0, pruning)
+        if self.score < score:
+            self._search(old, 0, pruning)
 
     def insert(self, where: slice, frames: Floats, gain: int) -> bool:
         """Put the words of a search that begins with these frames in among the others, if they are so many more."""

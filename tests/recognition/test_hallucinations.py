@@ -29,6 +29,8 @@ from tests.support import said
         ("a faint sentence", 1, 500, 0.5, False),
         ("yeah yeah yeah", 1, 40, 0.45, True),
         ("no no no", 1, 2000, 0.9, False),
+        ("субтитры сделал dimatorzok", 1, 1500, 1, True),
+        ("субтитры сделал переводчик", 1, 1500, 1, False),
     ],
 )
 def test_only_hums_and_faint_scraps_are_dropped(text, confidence, sound_ms, certainty, dropped):
