@@ -8,7 +8,7 @@ from streamasr.models.encoding import Encoding
 from streamasr.recognition.dropouts import dropouts
 from streamasr.recognition.stutters import stutters
 from streamasr.recognition.utterance import Utterance
-from streamasr.units import RATE
+from streamasr.units import RATE, Floats
 
 FEWEST_RECOVERED = 2
 
@@ -26,15 +26,16 @@ def hear_again(utterance: Utterance, encoding: Encoding, start: int, end: int, h
     """First it is heard on its own, and then after the anchor."""
     if not (where := utterance.frames_between(start, end)):
         return
-    positions, setup, gain = utterance.positions[where], utterance.setup, FEWEST_RECOVERED if has_words else 1
-    start, end = positions[0], positions[-1] + encoding.timing.frame
-    head, frames = setup.model.head, encoding.alone(start, end, utterance.language)[: len(positions)]
-    if utterance.tries(where, frames, gain):
-        return
-    inserted = has_words and head.following and not setup.grammar and utterance.insert(where, frames, gain)
-    if head.multilingual and not inserted:
-        frames = head.multilingual.anchored(encoding.audio(start, end), utterance.language)
-        utterance.tries(where, frames[: len(positions)], gain, suspect=True)
+    positions, head, language = utterance.positions[where], utterance.setup.model.head, utterance.language
+    start, end, gain = positions[0], positions[-1] + encoding.timing.frame, FEWEST_RECOVERED if has_words else 1
+    may_insert = has_words and bool(head.following) and not utterance.setup.grammar
+
+    def mends(frames: Floats, suspect: bool) -> bool:
+        attempt = where, frames[: len(positions)], gain, suspect
+        return utterance.tries(*attempt) or (may_insert and utterance.insert(*attempt))
+
+    if not mends(encoding.alone(start, end, language), suspect=False) and head.multilingual:
+        mends(head.multilingual.anchored(encoding.audio(start, end), language), suspect=True)
 
 
 def keep_to_language(utterance: Utterance, encoding: Encoding) -> None:

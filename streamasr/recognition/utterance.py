@@ -162,12 +162,14 @@ class Utterance:
         if self.score < score:
             self._search(old, 0, pruning)
 
-    def insert(self, where: slice, frames: Floats, gain: int) -> bool:
+    def insert(self, where: slice, frames: Floats, gain: int, suspect: bool) -> bool:
         """Put the words of a search that begins with these frames in among the others, if they are so many more."""
         timing, positions, apart = self._encoding.timing, self.positions[where], self._new_searches()
         start, end = positions[0], positions[-1] + timing.frame
         apart.advance(frames, 0, self.searches.words.pruning)
-        found = timed_words(lattice, timing, positions, start, end) if (lattice := apart.words.ended()) else []
+        if not (lattice := apart.words.ended()) or (suspect and lattice.score < 0):
+            return False
+        found = timed_words(lattice, timing, positions, start, end)
         if more := len(found) >= gain + sum(start <= word.start * RATE < end for word in self.heard()):
             self._recovered.append((start / RATE, end / RATE, as_said(found, self.language)))
             self._hypotheses.clear()

@@ -6,6 +6,7 @@ import pytest
 import soxr
 
 from streamasr.errors import StreamasrError
+from streamasr.models.parakeet.tdt import AnchoredEncoder
 from streamasr.protocol import Final, Partial, Speech
 from streamasr.recognition.recognizer import Recognizer
 from streamasr.settings import Settings
@@ -181,3 +182,13 @@ def test_speech_after_a_long_pause_in_a_held_utterance_is_kept(new_stream, names
     stream = new_stream(live=True)
     stream.hold(True)
     assert said(of(Final, fed(stream, speech(*names, pause=2.5), partials=False) + stream.flush())) == [text]
+
+
+@pytest.mark.parametrize("held", [False, True])
+def test_speech_at_which_the_model_falls_silent_is_heard_after_the_anchor(new_stream, recognizer, monkeypatch, held):
+    nothing = recognizer.model.anchored(quiet(2), "en")[12]
+    monkeypatch.setattr(AnchoredEncoder, "_finished", lambda _, values: np.tile(nothing, (len(values), 1)))
+    stream = new_stream(live=True)
+    stream.hold(held)
+    events = fed(stream, quiet(0.5), SAYS_FIRST, quiet(2.5), SAYS_SECOND, quiet(1), partials=False) + stream.flush()
+    assert said(of(Final, events)) == ([BOTH] if held else [FIRST, SECOND])
