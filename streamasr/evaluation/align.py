@@ -18,10 +18,10 @@ from streamasr.language.phrases import Phrase
 from streamasr.language.spaces import Spaces
 from streamasr.language.vocabulary import LanguageSettings
 from streamasr.protocol import Word
+from streamasr.recognition.hypothesis import timed_words
 from streamasr.recognition.recognizer import Recognizer, heard
 from streamasr.recognition.recording import Unlabelled
 from streamasr.recognition.stream import Options
-from streamasr.recognition.utterance import timed_words
 from streamasr.search.graph import NONE
 from streamasr.search.language import open_language
 from streamasr.search.pruning import Pruning

@@ -21,7 +21,8 @@ def dropouts(words: list[Word], start: int, end: int, steps: Sequence[Activity])
     steps: the voice activity of the utterance, which has audio from `start` to `end`.
     """
     least = LONG_ENOUGH if words else SYLLABLE
-    words = words * any(word.word not in BACKCHANNELS for word in words)  # One of those may stand for a whole phrase.
+    if all(word.word in BACKCHANNELS for word in words):  # The model may write one for a whole phrase.
+        words = []
     starts, ends = [round(word.start * RATE) for word in words], [round(word.end * RATE) for word in words]
     breaths, done = [step.position for step in steps if step.silence >= BREATH], start
     for left, right in zip([start, *ends], [*starts, end], strict=True):

@@ -11,16 +11,15 @@ import numpy as np
 from streamasr.audio.segmenter import MAX_LENGTH, POST_ROLL
 from streamasr.language.spoken_language import is_sentence, keeps_to, may_change, scripts_for
 from streamasr.models.encoding import Encoding, View
-from streamasr.models.model import Timing
 from streamasr.models.searches import Searches
 from streamasr.protocol import Seconds, Word
 from streamasr.recognition.hallucinations import LAST_WORD, without_run_on
-from streamasr.recognition.hypothesis import Hypothesis
+from streamasr.recognition.hypothesis import Hypothesis, timed_words
 from streamasr.recognition.joins import Join
 from streamasr.recognition.rejection import judge
 from streamasr.recognition.setup import Setup
 from streamasr.recognition.stutters import merit
-from streamasr.search.lattice import POSTERIOR_SCALE, Lattice, Span
+from streamasr.search.lattice import Span
 from streamasr.search.pruning import Pruning
 from streamasr.search.space import Decoder, Earlier
 from streamasr.text.english.spelled import parted, with_signs_said
@@ -38,20 +37,6 @@ class Onset(NamedTuple):
 
     speech: int
     sound: int
-
-
-def timed_words(lattice: Lattice, timing: Timing, positions: Sequence[int], start: int, end: int) -> list[Word]:
-    """Return the best path's words, kept within `start` and `end`. positions: each frame's."""
-
-    def position(frame: int, shift: int) -> int:
-        return min(end, max(start, positions[min(frame, len(positions) - 1)] + shift))
-
-    starts, words = [position(span.first_frame, -timing.word_lead) for span in lattice.best], []
-    rows = zip(lattice.best, starts, [*starts[1:], end], lattice.confidences(POSTERIOR_SCALE), strict=False)
-    for span, first, limit, confidence in rows:
-        last = max(first, min(position(span.last_frame, timing.word_tail), limit))
-        words.append(Word(span.word, first / RATE, last / RATE, confidence, span.written))
-    return words
 
 
 class Utterance:
