@@ -14,7 +14,7 @@ BACKCHANNELS = FILLERS | {"yeah", "okay", "ok", "oh", "ah", "thank", "you"}
 CREDIT = re.compile(r"субтитры \w+ dimatorzok")
 """The model has learnt this from subtitles, and recites it over babble."""
 SURE_HUM, GUESS = 0.5, 0.25
-LONGEST_WORD = samples(1500)
+LONGEST_WORD, LETTERS_A_SECOND = samples(1500), 22
 LAST_WORD, GUESS_COST = samples(300), 1.5
 
 
@@ -34,6 +34,12 @@ def without_run_on(lattice: Lattice, late: range | None) -> Lattice:
         return lattice
     rescored = lattice.rescored(lambda edge: -GUESS_COST * is_guess(edge.span, edge.target == lattice.end))
     return rescored if len(rescored.best) >= max(1, len(lattice.best) - 2) else lattice
+
+
+def had_time(words: list[Word]) -> bool:
+    """Whether they last long enough to have been said. With its bonus, a keyword makes a tempting guess at what
+    comes after the audio, but is then squeezed into the last frames."""
+    return words[-1].end - words[0].start >= sum(len(word.word) for word in words) / LETTERS_A_SECOND
 
 
 def is_surely_said(words: list[Word], confidence: float) -> bool:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from streamasr.protocol import Alternative, Event, Final, Keyword, Partial, Reason, Seconds, Speech, Word
 from streamasr.recognition.commands import write_command
 from streamasr.recognition.gate import Gate
-from streamasr.recognition.hallucinations import BACKCHANNELS
+from streamasr.recognition.hallucinations import BACKCHANNELS, had_time
 from streamasr.recognition.hypothesis import Hypothesis
 from streamasr.recognition.stability import count_stable
 from streamasr.recognition.stutters import before_stutter, without_stutters
@@ -78,7 +78,7 @@ class Reporter:
             keyword = Keyword(token.text, min(word.confidence for word in said), said[0].start, said[-1].end)
             known[keyword.phrase] -= 1
             whole = ended or keyword.end < (self._utterance.end - 2 * self._setup.model.timing.guessed) / RATE
-            if known[keyword.phrase] < 0 and whole and keyword.confidence >= KEYWORD_CONFIDENCE:
+            if known[keyword.phrase] < 0 and whole and keyword.confidence >= KEYWORD_CONFIDENCE and had_time(said):
                 self._keywords.append(keyword)
                 if wakes := keyword.phrase == self._setup.wake and not self._gate.is_open:
                     self._gate.hear_wake_phrase(keyword.end)

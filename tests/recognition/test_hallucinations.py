@@ -6,7 +6,7 @@ import pytest
 from streamasr.audio.files import read_audio
 from streamasr.audio.segmenter import Voicing
 from streamasr.protocol import Word
-from streamasr.recognition.hallucinations import is_hallucination, is_surely_said, without_run_on
+from streamasr.recognition.hallucinations import had_time, is_hallucination, is_surely_said, without_run_on
 from streamasr.search.lattice import Lattice, Span
 from streamasr.units import RATE, samples
 from tests.support import said
@@ -57,3 +57,11 @@ def test_a_sure_word_is_kept_in_noise_that_hides_it_from_the_detector(recognizer
 @pytest.mark.parametrize(("text", "confidence"), [("okay", 1), ("mm and", 1), ("and", 0.4)])
 def test_what_the_model_makes_of_music_is_never_sure(text, confidence):
     assert not is_surely_said([Word(word, 0, 0, confidence) for word in text.split()], 0.95)
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds", "enough"),
+    [("computer", 0.24, False), ("computer", 0.45, True), ("stop", 0.24, True), ("hey jarvis", 0.3, False)],
+)
+def test_a_keyword_takes_time_to_say(text, seconds, enough):
+    assert had_time([Word(word, 2.0, 2.0 + seconds, 1.0) for word in text.split()]) == enough
