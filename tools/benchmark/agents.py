@@ -102,5 +102,5 @@ def false_turns(options):
     recognizer = Recognizer(Settings(threads=1, latency_budget=60_000))
     for clip in clips_of(options, "noise"):
         events = list(feed_live(stream := recognizer.stream(), read_audio(clip.path))) + stream.flush()
-        found = [(event.topic, event.text) for event in events if isinstance(event, Turn | Final) and event.text]
+        found = [event for event in events if isinstance(event, Turn) or (isinstance(event, Final) and event.text)]
         yield f"turns and finals in {clip.path.stem}: {found}"
