@@ -67,6 +67,10 @@ class Reporter:
             self._announce(words[0].start)
         return words
 
+    def _is_real(self, said: list[Word]) -> bool:
+        """A keyword that the search without its bonus has too needs no further proof."""
+        return had_time(said) or {word.word for word in said} <= {word.word for word in self._utterance.heard()}
+
     def spot(self, ended: bool) -> None:
         """Report the keywords on the best path, once each. Until the speech has `ended`, one must be followed
         by some audio, or it might be the start of another word."""
@@ -78,7 +82,7 @@ class Reporter:
             keyword = Keyword(token.text, min(word.confidence for word in said), said[0].start, said[-1].end)
             known[keyword.phrase] -= 1
             whole = ended or keyword.end < (self._utterance.end - 2 * self._setup.model.timing.guessed) / RATE
-            if known[keyword.phrase] < 0 and whole and keyword.confidence >= KEYWORD_CONFIDENCE and had_time(said):
+            if known[keyword.phrase] < 0 and whole and keyword.confidence >= KEYWORD_CONFIDENCE and self._is_real(said):
                 self._keywords.append(keyword)
                 if wakes := keyword.phrase == self._setup.wake and not self._gate.is_open:
                     self._gate.hear_wake_phrase(keyword.end)
