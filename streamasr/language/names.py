@@ -59,7 +59,6 @@ class Names:
         self._names, self._scorer = phrases, scorer
         self._keys = [key(name.spoken.replace(" ", "")) for name in phrases]
         self._listed = {word for phrase in phrases for word in phrase.spoken.split()}
-        self._prior = lru_cache(256)(scorer.prior)
         self._nearest = lru_cache(256)(self._find)
 
     def _find(self, letters: str) -> list[tuple[float, Phrase]]:
@@ -91,7 +90,7 @@ class Names:
         found = []
         for apart, name, where in self._candidates(words):
             text = name.spoken if name.written.islower() else name.spoken.title()
-            refund = -PRIOR_WEIGHT * min(1, name.weight) * self._prior(text)
+            refund = -PRIOR_WEIGHT * min(1, name.weight) * self._scorer.prior(text)
             cost = SOUND_COST * apart + log(len(self._names) + UNLISTED)
             found.append((self._gain(words, where, text, frames) + refund - cost, name.spoken, where))
         mended = [[word] for word in words]

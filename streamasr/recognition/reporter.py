@@ -113,7 +113,7 @@ class Reporter:
         return self._setup.rules.for_language(self._utterance.language or "en")
 
     def _write(self, words: list[Word], final: bool = False) -> tuple[list[str], list[str]]:
-        return self._writer.write(self._rules, words, self._utterance.joined, final)
+        return self._writer.write(self._rules, words, self._utterance.joined, self._setup.model.head.scorer, final)
 
     def pause(self, speech_end: Seconds) -> None:
         """A final pass has heard all the speech so far."""

@@ -6,7 +6,9 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
+from streamasr.language.names import Scorer
 from streamasr.protocol import Word
+from streamasr.recognition.capitals import cased, without_stray_capitals
 from streamasr.search.lattice import Span
 from streamasr.text.marked import carried, write_after, write_marked
 from streamasr.text.rules import Rules
@@ -14,11 +16,6 @@ from streamasr.text.tokens import STOP
 
 LOOKAHEAD_WORDS = 2
 MARKED = re.compile(r"((?: ?[.,?!:])*)$")
-
-
-def cased(word: Word, capital: bool) -> Word:
-    first = word.written[:1]
-    return replace(word, written=(first.upper() if capital else first.lower()) + word.written[1:])
 
 
 def closing(rules: Rules, words: list[Word], before: list[Word]) -> tuple[list[str], list[str]]:
@@ -70,7 +67,7 @@ class Writer:
         return [first, *words[1:]], [*before[:-1], last]
 
     def write(
-        self, rules: Rules, words: list[Word], joined: Sequence[Span], final: bool
+        self, rules: Rules, words: list[Word], joined: Sequence[Span], scorer: Scorer | None, final: bool
     ) -> tuple[list[str], list[str]]:
         """Return an entry for each word, and for a sentence that goes on, the event's `joined`.
 
@@ -79,6 +76,8 @@ class Writer:
         if not any(word.written for word in words):  # Only a model that writes marks can leave a sentence open.
             return write_marked(rules, [replace(word, written=word.word) for word in words]), []
         words, before = self._together(words, joined)
+        if scorer:
+            words = without_stray_capitals(scorer, words, before)
         closes = before and STOP.search(before[-1].written) and not STOP.search(self.before[-1].written)
         written = write_after(rules, words, before)
         if closes and not written[1]:

@@ -42,6 +42,7 @@ class TextScorer:
         self._network, self._labels = network, {piece: label for label, piece in enumerate(pieces)}
         self._size = network.embeddings.shape[1]
         self._forward = lru_cache(64)(self._forward_over)  # Partials ask about the same settled frames again.
+        self._prior = lru_cache(256)(self._internal)
 
     def labels(self, text: str) -> list[int]:
         """Merge the neighbours that make the earliest piece, until none make one."""
@@ -65,6 +66,9 @@ class TextScorer:
         )
 
     def prior(self, text: str) -> float:
+        return self._prior(text)
+
+    def _internal(self, text: str) -> float:
         """The internal language model: what the joint makes of a frame of zeros, but for the blank."""
         network, labels = self._network, self.labels(text)
         scores = join(network, np.zeros(self._size, np.float32), predictions(network, labels))[:-1]
