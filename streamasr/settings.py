@@ -67,7 +67,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     punctuation: Annotated[bool, about("", "add commas, stops and question marks")] = True
     capitals: Annotated[bool, about("", "capitalise sentences and names")] = True
     numbers: Annotated[bool, about("", "write numbers, money, times and dates in digits")] = True
-    drop_fillers: Annotated[bool, about("", "leave um and uh out of the text")] = True
+    drop_fillers: Annotated[bool, about("", "leave um, uh and stammered words out of the text")] = True
     early_punctuation: Annotated[bool, about("", "punctuate stable words in partials, and keep to it")] = False
     replacements: Annotated[dict[str, str], about("", "spoken phrases, and what to write for them")] = {}
     device: Annotated[str, about("NAME", "the microphone, by part of its name")] = ""

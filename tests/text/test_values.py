@@ -3,7 +3,7 @@
 import random
 import re
 from decimal import Decimal
-from itertools import product
+from itertools import pairwise, product
 
 import pytest
 from num2words import num2words
@@ -132,13 +132,16 @@ def test_values_in_other_languages(language, pairs):
 def test_any_jumble_of_words_is_written_in_order_with_none_lost():
     stock = "a and oh o double one two nine twelve twenty ninety hundred thousand million point dot half thirds second"
     stock += " eighties to or past between at in may of dollars cents pounds percent pm inch b q i com slash 7 x.org"
-    rng, rules = random.Random(0), Rules(TextSettings(), {})
+    rng, rules, verbatim = random.Random(0), Rules(TextSettings(), {}), Rules(TextSettings(drop_fillers=False), {})
     for _ in range(1500):
         said = rng.choices(stock.split(), k=rng.randint(1, 9))
         heard = [
             Token(word, at, at + 1, form=word, mark=rng.choice(["", "", "", "", ",", "."]))
             for at, word in enumerate(said)
         ]
-        tokens = rules.apply(heard, pause=rng.randrange(len(said)))
-        assert [at for token in tokens for at in range(token.first, token.end)] == list(range(len(said))), said
-        assert all(token.form for token in tokens), said
+        pause = rng.randrange(len(said))
+        stammered = {at for at, pair in enumerate(pairwise(said)) if pair[0] == pair[1] in ("i", "and", "or")}
+        for tokens, may_go in (verbatim.apply(heard, pause), set()), (rules.apply(heard, pause), stammered):
+            kept = [at for token in tokens for at in range(token.first, token.end) if at not in may_go]
+            assert kept == [at for at in range(len(said)) if at not in may_go], said
+            assert all(token.form for token in tokens), said
