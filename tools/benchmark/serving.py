@@ -6,9 +6,11 @@ import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import psutil
+from openai import OpenAI
 from websockets.sync.client import connect
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncClient
@@ -92,6 +94,11 @@ def over_websocket(daemon, pcm):
             client.recv()
 
 
+def uploaded(daemon, path):
+    with OpenAI(base_url=f"http://{daemon.web}/v1", api_key="none") as client:
+        client.audio.transcriptions.create(file=path, model="any")
+
+
 def interfaces(options):
     """Seconds for a recording, sent as fast as it is taken. Only the command's include its start-up."""
     recordings, recognizer = [read_audio(SAMPLE), join(clips_of(options, "arctic")[:15])[0]], Recognizer()
@@ -101,6 +108,7 @@ def interfaces(options):
             "command": lambda _: subprocess.run(
                 [*STREAMASR, "transcribe", f"{folder}/a.wav"], capture_output=True, check=True
             ),
+            "upload": lambda _: uploaded(daemon, Path(folder, "a.wav")),
             **{
                 way.__name__: lambda audio, way=way: way(daemon, to_pcm(audio))
                 for way in (over_zeromq, over_wyoming, over_websocket)
