@@ -123,15 +123,16 @@ class Rule(NamedTuple):
 
 
 class Segmenter:
-    """endpoint: the silence that ends an utterance."""
+    """endpoint: the silence that ends an utterance. wordless: the sound without a word that does."""
 
     def __init__(self, endpoint: int) -> None:
         self.endpoint = endpoint
+        self.wordless = endpoint + WORDLESS
         self._rules = (
             Rule("endpoint", Evidence(silence=endpoint, may_end=True)),
             Rule("endpoint", Evidence(silence=max(endpoint, LONGEST_PAUSE))),
             Rule("endpoint", Evidence(silence=POST_ROLL, complete=True)),
-            Rule("endpoint", Evidence(wordless=endpoint + WORDLESS)),
+            Rule("endpoint", Evidence(wordless=self.wordless)),
             Rule("max_length", Evidence(length=MAX_LENGTH), while_held=True),
         )
 

@@ -1,6 +1,6 @@
 """One utterance's decoders, which search the same frames side by side."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class Searches:
         pruning: Pruning,
         earlier: Earlier | None,
         banned: Callable[[bool], Ints] | None,
-        seams: Sequence[int],
+        seams: Collection[int],
         keep: bool,
     ) -> None:
         self._head, self._spaces, self._earlier, self._banned, self._keep = head, spaces, earlier, banned, keep

@@ -13,6 +13,13 @@ from streamasr.units import RATE, Floats
 FEWEST_RECOVERED = 2
 
 
+def after_anchor(utterance: Utterance, encoding: Encoding, start: int, end: int) -> Floats:
+    """Return the frames of this audio, as heard after a sentence of the utterance's language."""
+    multilingual = utterance.setup.model.head.multilingual
+    assert multilingual
+    return multilingual.anchored(encoding.audio(start, end), utterance.language)
+
+
 def recover(utterance: Utterance, encoding: Encoding, steps: Sequence[Activity]) -> None:
     """steps: the utterance's voice activity."""
     for segment in utterance.segments() if encoding.timing.revises else ():
@@ -35,17 +42,16 @@ def hear_again(utterance: Utterance, encoding: Encoding, start: int, end: int, h
         return utterance.tries(*attempt) or (may_insert and utterance.insert(*attempt))
 
     if not mends(encoding.alone(start, end, language), suspect=False) and head.multilingual:
-        mends(head.multilingual.anchored(encoding.audio(start, end), language), suspect=True)
+        mends(after_anchor(utterance, encoding, start, end), suspect=True)
 
 
 def keep_to_language(utterance: Utterance, encoding: Encoding) -> None:
     """Frames that stand for another script give poor words in this one, or none."""
     utterance.settle_language()
-    multilingual = utterance.setup.model.head.multilingual
-    if multilingual and utterance.strayed and (where := utterance.frames_between(utterance.start, utterance.end)):
+    if utterance.strayed and (where := utterance.frames_between(utterance.start, utterance.end)):
         positions = utterance.positions[where]
-        audio = encoding.audio(positions[0], positions[-1] + encoding.timing.frame)
-        utterance.tries(where, multilingual.anchored(audio, utterance.language)[: len(positions)], gain=0)
+        frames = after_anchor(utterance, encoding, positions[0], positions[-1] + encoding.timing.frame)
+        utterance.tries(where, frames[: len(positions)], gain=0)
 
 
 def hear_opening(utterance: Utterance, encoding: Encoding, start: int) -> None:
@@ -53,6 +59,6 @@ def hear_opening(utterance: Utterance, encoding: Encoding, start: int) -> None:
     multilingual, unsettled = utterance.setup.model.head.multilingual, utterance.unsettled - utterance.first
     positions = [position for position in utterance.positions[unsettled:] if position >= start]
     if multilingual and positions:
-        frames = multilingual.anchored(encoding.audio(positions[0], utterance.end), utterance.language)
+        frames = after_anchor(utterance, encoding, positions[0], utterance.end)
         if len(frames := frames[: len(positions)]) == len(positions):
             utterance.preview(frames, suspect=not utterance.is_foreign_scrap)

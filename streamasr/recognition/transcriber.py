@@ -3,7 +3,7 @@
 from math import inf
 from typing import NamedTuple
 
-from streamasr.audio.segmenter import PRE_ROLL, WORDLESS, Activity, Evidence, Voicing
+from streamasr.audio.segmenter import PRE_ROLL, Activity, Evidence, Voicing
 from streamasr.language.spoken_language import is_sentence
 from streamasr.models.encoding import Encoding, View
 from streamasr.protocol import Reason, Seconds, Word
@@ -137,8 +137,8 @@ class Transcriber:
         if utterance := self.utterance:
             if self._live and activity.paused:
                 utterance.settle_language()
-            if utterance.end - self._last_word(utterance) >= utterance.setup.segmenter.endpoint + WORDLESS:
-                recover(utterance, self._encoding, self._steps)  # Or it would be cut off as noise.
+            if self._wordless < utterance.setup.segmenter.wordless <= utterance.end - self._last_word(utterance):
+                recover(utterance, self._encoding, self._steps)  # Once, before it is cut off as noise.
             heard, last_word = utterance.heard(), self._last_word(utterance)
             self._wordless = max(0, utterance.end - last_word)
             self._complete, self._unfinished = utterance.command() if activity.paused else (False, False)

@@ -1,7 +1,7 @@
 """One utterance: searches its frames, and reads words off the result."""
 
 from bisect import bisect, bisect_left
-from collections.abc import Sequence
+from collections.abc import Collection
 from functools import partial, reduce
 from math import inf
 from typing import NamedTuple
@@ -39,11 +39,17 @@ class Onset(NamedTuple):
     sound: int
 
 
+class BestPath(NamedTuple):
+    words: list[Word]
+    score: float
+
+
 class Utterance:
     """Its frames are the encoding's from number `first` on. They cover the audio from position `start` to `end`.
 
     join: to the utterance whose frames they go straight on from, in the same segment.
     joined: the last word of that one and the first of this, as they are heard together.
+    _seams: the first frame of each later segment, and what was the `_late_frame` of the segment before.
     """
 
     def __init__(
@@ -58,15 +64,14 @@ class Utterance:
         self.start = self.end = self._speech_end = encoding.position(first)
         self.positions: list[int] = []
         self.joined: list[Span] = []
-        self._seams: list[int] = []
-        self._run_ons: list[range] = []
+        self._seams: dict[int, int] = {}
         self._is_cut = False
         self._recovered: list[tuple[Seconds, Seconds, list[Word]]] = []
         self._hypotheses: dict[tuple[Decoder, bool], Hypothesis] = {}
-        self._heard: list[Word] | None = None
+        self._best: BestPath | None = None
         self.searches = self._new_searches(self._earlier, self._seams)
 
-    def _new_searches(self, earlier: Earlier | None = None, seams: Sequence[int] = ()) -> Searches:
+    def _new_searches(self, earlier: Earlier | None = None, seams: Collection[int] = ()) -> Searches:
         setup, head = self.setup, self.setup.model.head
         banned = partial(head.multilingual.banned, self._scripts) if head.multilingual else None
         keep = self._encoding.timing.revises or setup.strategy.needs_frames or bool(setup.on_frames)
@@ -96,8 +101,7 @@ class Utterance:
             self._scripts = self._any_scripts
             self._search_again(self.searches.frames())
         if (seam := self._encoding.first - self.first) > max(self._seams, default=0):
-            self._seams.append(seam)
-            self._run_ons.append(range(self._late_frame, seam))
+            self._seams[seam] = self._late_frame
         positions, values = self._encoding.read(view, self.unsettled, until)
         if self._join:
             self._join.refresh(self._encoding, view)
@@ -109,7 +113,7 @@ class Utterance:
             self._search(values, settled, pruning._replace(tentative=view is not self._encoding.final and not settled))
 
     def _search(self, values: Floats, settled: int, pruning: Pruning) -> None:
-        self._hypotheses, self._heard = {}, None
+        self._hypotheses, self._best = {}, None
         self.searches.advance(values, settled, pruning)
 
     def _search_again(self, frames: Floats) -> None:
@@ -127,7 +131,7 @@ class Utterance:
     @property
     def score(self) -> float:
         """The best free path's. A transducer's is above zero if the model is sure of most of its labels."""
-        return lattice.score if (lattice := self.searches.free.leading(rivals=False)) else -inf
+        return self._best_path().score
 
     def tries(self, where: slice, frames: Floats, gain: int, suspect: bool = False) -> bool:
         """Take these frames in place of its own, if the words then `gain` so much in merit.
@@ -219,11 +223,15 @@ class Utterance:
 
     def heard(self) -> list[Word]:
         """Return the words so far, whatever a grammar makes of them. It is quick, for it gives no confidences."""
-        if self._heard is None:
-            lattice = self.searches.free.leading(rivals=False) if self.positions else None
-            timing = self._encoding.timing
-            self._heard = timed_words(lattice, timing, self.positions, self.start, self.end) if lattice else []
-        return self._heard
+        return self._best_path().words
+
+    def _best_path(self) -> BestPath:
+        if self._best is None:
+            self._best = BestPath([], -inf)
+            if self.positions and (lattice := self.searches.free.leading(rivals=False)):
+                words = timed_words(lattice, self._encoding.timing, self.positions, self.start, self.end)
+                self._best = BestPath(words, lattice.score)
+        return self._best
 
     def weighed(self) -> list[Word]:
         """The same, with their confidences."""
@@ -246,7 +254,7 @@ class Utterance:
         if not lattice and not (ended and restricted):
             lattice = decoder.leading()
         if lattice and setup.model.head.multilingual:
-            lattice = reduce(without_run_on, self._run_ons, lattice)
+            lattice = reduce(without_run_on, (range(late, seam) for seam, late in self._seams.items()), lattice)
             if self._speech_end + POST_ROLL // 2 <= self.end:
                 lattice = without_run_on(lattice, range(self._late_frame, len(self.positions)))
             elif ended and decoder is searches.words and not self._is_cut:

@@ -1,6 +1,6 @@
 """What a search runs over, and what it offers to those who run it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -20,7 +20,7 @@ class Space(NamedTuple):
     language: Language
     spellings: Sequence[str]
     banned: Ints = np.zeros(0, np.int32)
-    seams: Sequence[int] = ()
+    seams: Collection[int] = ()
 
     def speaking(self, **changes: Any) -> Space:
         """Return the space with these parts of its language changed."""

@@ -289,7 +289,7 @@ class TransducerSearch(Viterbi):
                 pruning._replace(beam=pruning.beam / 2, max_active=-(-pruning.max_active // 2)),
             )
         space = self._space.graph, self._space.language, self._predictor, scoring
-        return advance(self._frontier, space, pruning, tokens, frames, first, np.array(self._space.seams, np.int32))
+        return advance(self._frontier, space, pruning, tokens, frames, first, np.fromiter(self._space.seams, np.int32))
 
     def _lattice(self, tokens: np.ndarray, beam: float) -> Lattice | None:
         return lattice.as_spoken(with_signs) if (lattice := super()._lattice(tokens, beam)) else None

@@ -192,3 +192,13 @@ def test_speech_at_which_the_model_falls_silent_is_heard_after_the_anchor(new_st
     stream.hold(held)
     events = fed(stream, quiet(0.5), SAYS_FIRST, quiet(2.5), SAYS_SECOND, quiet(1), partials=False) + stream.flush()
     assert said(of(Final, events)) == ([BOTH] if held else [FIRST, SECOND])
+
+
+def test_sound_that_gives_no_words_is_heard_again_only_once_while_held(new_stream, recognizer, monkeypatch):
+    nothing, tries = recognizer.model.anchored(quiet(2), "en")[12], []
+    monkeypatch.setattr(AnchoredEncoder, "_finished", lambda _, values: np.tile(nothing, (len(values), 1)))
+    monkeypatch.setattr("streamasr.recognition.transcriber.recover", lambda *arguments: tries.append(arguments))
+    stream = new_stream(live=True)
+    stream.hold(True)
+    fed(stream, SAYS_FIRST, SAYS_SECOND, SAYS_FIRST, partials=False)
+    assert len(tries) == 1

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from rich.console import Console
-from rich.progress import track
+lazy from rich.console import Console
+lazy from rich.progress import track
 
 from streamasr.models.parakeet.conformer import Attention, Convolution, Layer, Opening
 from streamasr.models.parakeet.shape import MAX_FRAMES, Config, Conformer, CtcConfig, TdtConfig
