@@ -11,6 +11,8 @@ NARROWEST_BEAM, FEWEST_ACTIVE = 0.4, 8
 COMFORTABLE = 0.7
 """Effort returns while the lag is under this share of the budget."""
 AIM, CAUTIOUS_RECOVERY = 0.3, 1.03
+SEARCH_SHARE = 0.25
+"""A search that takes less of a pass's time is left alone: more pruning would cost many words, and save little."""
 WAITING = 2.0
 """The most lag that is put down to a pass, as a multiple of the time that it takes."""
 
@@ -53,9 +55,10 @@ class Budget:
     def _steady_factor(self, cost: PassCost, limit_ms: float) -> float:
         """Where passes are all alike, only pruning helps, so the search gives way before the limit. A backlog,
         as from a pipe, is no reason to prune if passes of the usual size would be quick."""
-        usual = self._timing.partial_interval
-        usual_ms = (cost.encoder_ms + cost.search_ms) * usual / max(cost.samples, usual)
-        return max(0.25, min(CAUTIOUS_RECOVERY, AIM * limit_ms / max(min(cost.lag_ms, WAITING * usual_ms), 1e-3)))
+        usual, pass_ms = self._timing.partial_interval, max(cost.encoder_ms + cost.search_ms, 1e-3)
+        lag_ms = max(min(cost.lag_ms, WAITING * pass_ms * usual / max(cost.samples, usual)), 1e-3)
+        wanted, useful = AIM * limit_ms / lag_ms, cost.encoder_ms / (1 - SEARCH_SHARE) / pass_ms
+        return max(0.25, min(CAUTIOUS_RECOVERY, max(wanted, useful)))
 
     def _scale(self, encoder: float, search: float) -> None:
         self.encoder_effort = min(1.0, max(LEAST_ENCODER_EFFORT, self.encoder_effort * encoder))

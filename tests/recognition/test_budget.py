@@ -35,6 +35,15 @@ def test_a_model_that_never_revises_is_held_inside_the_budget_by_pruning_alone()
     assert (budget.encoder_effort, budget.prune(FULL)) == (1, FULL)
 
 
+@pytest.mark.parametrize("scoring_ms", [18, 60])
+def test_the_search_does_not_pay_for_time_that_pruning_cannot_save(scoring_ms):
+    budget = Budget(TIMING)
+    for _ in range(300):
+        search_ms = budget.prune(FULL).max_active * scoring_ms / 1000
+        budget.observe(PassCost(scoring_ms + search_ms, scoring_ms, search_ms), 50)
+    assert search_ms == pytest.approx(scoring_ms / 3, rel=0.05)
+
+
 def test_a_backlog_that_is_being_caught_up_costs_no_accuracy():
     budget = Budget(TIMING)
     for lag_ms in range(30_000, 0, -5000):
