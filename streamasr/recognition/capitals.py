@@ -1,9 +1,12 @@
 """After a pause, a model may begin with a capital though it has left the sentence open."""
 
+from math import inf
+
 from msgspec.structs import replace
 
 from streamasr.language.names import HISTORY, Scorer
 from streamasr.protocol import Word
+from streamasr.text.marked import MAX_PAUSE
 from streamasr.text.tokens import STOP
 
 PAUSE_SECONDS = 1.0
@@ -26,7 +29,8 @@ def without_stray_capitals(scorer: Scorer, words: list[Word], before: list[Word]
     heard = list(before)
     for at, word in enumerate(words):
         form, history = word.written.rstrip(".,?!:"), [earlier.written for earlier in heard[-HISTORY:]]
-        paused = heard and (at == 0 or word.start - heard[-1].end >= PAUSE_SECONDS)
-        in_doubt = paused and not STOP.search(history[-1]) and len(form) > 1 and form == form.capitalize()
+        pause = word.start - heard[-1].end if heard else inf
+        goes_on = pause >= PAUSE_SECONDS if at else pause <= MAX_PAUSE
+        in_doubt = goes_on and not STOP.search(history[-1]) and len(form) > 1 and form == form.capitalize()
         heard.append(cased(word, False) if in_doubt and is_common(scorer, " ".join(history), form) else word)
     return heard[len(before) :]

@@ -41,6 +41,12 @@ def test_a_capital_in_unbroken_speech_is_the_models_own(recognizer):
     assert without_stray_capitals(recognizer.model.head.scorer, title, []) == title
 
 
+def test_an_utterance_that_comes_too_late_to_go_on_keeps_its_capital(recognizer):
+    earlier = words("Could you please")
+    later = after(earlier, "Send it now.", pause=6)
+    assert without_stray_capitals(recognizer.model.head.scorer, later, earlier) == later
+
+
 def test_a_dropped_filler_hands_on_no_stray_capital(recognizer):
     writer, rules, scorer = Writer(), Rules(TextSettings(), {}), recognizer.model.head.scorer
     earlier = words("Have you had any")
