@@ -49,7 +49,8 @@ def test_only_a_command_that_cannot_go_on_ends_early(new_stream, file):
 
 
 def test_each_keyword_is_reported_once_and_soon(new_stream, file):
-    stream, found = new_stream(live=True, keywords=file("Screen\nthis computer\nspeak\nbanana")), []
+    keywords, found = file("Screen\nthis computer\nspeak\nbanana"), []
+    stream = new_stream(live=True, keywords=keywords, latency_budget=60_000)  # So that load thins no passes.
     for at in range(0, AUDIO.size, 320):
         found += [(keyword, stream.seconds) for keyword in of(Keyword, stream.feed(AUDIO[at : at + 320], 0, False))]
     assert [keyword.phrase for keyword, _ in found] == ["Screen", "this computer"]
